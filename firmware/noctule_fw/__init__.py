@@ -1,0 +1,1 @@
+"""Noctule's firmware. Everything outside `board` also runs under CPython."""

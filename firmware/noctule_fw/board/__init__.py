@@ -1,0 +1,1 @@
+"""The only code that needs a real MicroPython port."""

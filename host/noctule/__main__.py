@@ -1,0 +1,3 @@
+from noctule.cli.main import main
+
+main()

@@ -1,0 +1,48 @@
+"""The `noctule` command: its subcommands, and how errors become exit codes."""
+
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from noctule import __version__
+from noctule.cli.output import note
+from noctule.errors import BadInput, Failure
+
+app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+
+
+@app.callback(invoke_without_command=True)
+def noctule(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    """Evolve lookup-table networks for sonar robots and flash them to MicroPython."""
+    if version or context.invoked_subcommand is None:
+        print(__version__ if version else context.get_help())
+        raise typer.Exit
+
+
+def run(arguments: list[str]) -> int:
+    """Run one command and return its exit code."""
+    try:
+        return int(app(arguments, prog_name="noctule", standalone_mode=False) or 0)
+    except typer.TyperException as error:
+        note(" ".join(error.format_message().split()))
+        return 2
+    except BadInput as error:
+        note(str(error))
+        return 2
+    except Failure as error:
+        note(str(error))
+        return 1
+    except OSError as error:
+        note(f"Cannot use {error.filename or 'a file'}: {error.strerror or error}.")
+        return 2 if error.filename else 1
+
+
+def main() -> None:
+    # BLAS threads only contend with the jobs.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    sys.exit(run(sys.argv[1:]))

@@ -1,0 +1,1 @@
+"""What every evolution shares: the loop, its folder and its checkpoints."""

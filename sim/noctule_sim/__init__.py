@@ -1,0 +1,1 @@
+"""Noctule's simulators."""
