@@ -1,0 +1,119 @@
+"""A model that is ready to answer: `load(path).predict(distances_mm)`."""
+
+import os
+from array import array
+
+from noctule_fw.model_file import MAX_FILE_BYTES, NO_ECHO_MM, TABLES_AT, Header, ModelError
+
+try:
+    from noctule_fw.board import recall_viper as recall
+except (ImportError, SyntaxError):  # CPython, or a port built without viper
+    from noctule_fw import recall
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Sequence
+
+
+class Network:
+    """Holds every buffer that recall needs, so that a decision allocates nothing."""
+
+    def __init__(self, data: "bytes | bytearray", header: Header) -> None:
+        self.sensors = header.sensors
+        self.signals = header.signals
+        self.classes = header.classes
+        self.inputs = array("h", [0] * (len(header.sensors) + len(header.signals)))
+        self.totals = array("i", [0] * 50)  # the classes' totals, then the kernels' scratch space
+        self._main_totals = array("i", self.totals)
+        self._data = data
+        self._votes = header.votes
+        self._passes = header.passes if header.main else 0
+        self._positions = len(header.cells)
+        self._cells = array("h", (number for cell in header.cells for number in cell))
+        self._symbols = bytearray(2 * self._positions)
+        main_bit = 8 * TABLES_AT + header.group_bits(header.pre, 2)
+        self._pre = _plan(header, header.pre, 2, 8 * TABLES_AT)
+        self._main = _plan(header, header.main, len(header.classes), main_bit)
+
+    def predict(self, distances_mm: "Sequence[float | None]") -> str:
+        """The name of the class for one distance a sensor. None, zero or less means no echo."""
+        return self.classes[self.classify(distances_mm)][0]
+
+    def classify(self, distances_mm: "Sequence[float | None]") -> int:
+        """As `predict`, but the index in `classes`."""
+        if len(distances_mm) != len(self.sensors):
+            raise ValueError(f"the model needs {len(self.sensors)} distances")
+        inputs, far, whole = self.inputs, NO_ECHO_MM, round  # a global costs a search each time
+        index = 0
+        for distance in distances_mm:
+            inputs[index] = whole(distance) if distance and 0 < distance < far else far
+            index += 1  # noqa: SIM113 (enumerate allocates)
+        return self.decide()
+
+    def decide(self) -> int:
+        """The index of the class for whatever `inputs` holds."""
+        symbols, totals, classes = self._symbols, self.totals, len(self.classes)
+        recall.encode(self._cells, self.inputs, symbols, self._positions)
+        recall.run_group(self._pre, self._data, symbols, totals)
+        if self._passes:
+            for _ in range(self._passes):
+                if not recall.run_group(self._main, self._data, symbols, self._main_totals):
+                    break
+            for label in range(classes):
+                totals[label] = self._main_totals[label] + (0 if self._votes else totals[label])
+        winner: int = recall.best(totals, 0, classes)
+        return winner
+
+    def totals_for(self, inputs: "Sequence[int]") -> list[int]:
+        """Each class's total for `inputs`, which is what a test vector records."""
+        kept, self.inputs = self.inputs, array("h", inputs)
+        self.decide()
+        self.inputs = kept
+        return list(self.totals[: len(self.classes)])
+
+
+def from_bytes(data: "bytes | bytearray") -> Network:
+    """Check a whole model file and replay its test vectors, or raise ModelError."""
+    header = Header(data)
+    network = Network(data, header)
+    for inputs, totals in header.vectors:
+        if network.totals_for(inputs) != totals:
+            raise ModelError("fails its test vectors")
+    return network
+
+
+def load(path: str) -> Network:
+    size = os.stat(path)[6]
+    if size > MAX_FILE_BYTES:
+        raise ModelError("is too large")
+    data = bytearray(size)
+    with open(path, "rb") as file:
+        file.readinto(data)
+    return from_bytes(data)
+
+
+def _plan(header: Header, layers: list[list[list[int]]], base: int, table_bit: int) -> "array[int]":
+    """Eight settings, then for each neuron its number of addresses, its number of taps and their positions."""
+    positions = len(header.cells)
+    # Sums that no Main group reads need no merge at each position, and one merge of all is much quicker.
+    merges = positions if header.votes or header.main else 1
+    neurons = len(layers) * positions // merges
+    settings = (merges, neurons, base, len(header.classes), header.bits, int(header.votes))
+    # Made at its full size, since a growing array fragments a small heap.
+    plan = array("H", range(8 + positions * sum(2 + len(layer) for layer in layers)))
+    for at, number in enumerate(settings + (table_bit & 0x7FFF, table_bit >> 15)):
+        plan[at] = number
+    for at, number in enumerate(_neurons(layers, base, positions, header.columns), 8):
+        plan[at] = number
+    return plan
+
+
+def _neurons(layers: list[list[list[int]]], base: int, positions: int, columns: int) -> "Iterator[int]":
+    rows = positions // columns
+    for position in range(positions):
+        row, column = position // columns, position % columns
+        for layer in layers:
+            yield base ** len(layer)
+            yield len(layer)
+            for down, right in layer:
+                yield (row + down) % rows * columns + (column + right) % columns

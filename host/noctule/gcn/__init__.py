@@ -1,0 +1,1 @@
+"""The weightless network on the host: its description, file, recall and training."""

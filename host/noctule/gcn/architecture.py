@@ -1,0 +1,111 @@
+"""The shape of a GCN: its input matrix and its layers."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Offset = tuple[int, int]
+"""Rows down and columns right. Offsets wrap round the matrix."""
+Layer = tuple[Offset, ...]
+
+
+class Threshold(NamedTuple):
+    """A cell that is 1 when its input is above `level`."""
+
+    source: int
+    level: int
+
+
+class GrayBit(NamedTuple):
+    """A cell that holds one bit of the Gray code of `input // step`, capped to `width` bits."""
+
+    source: int
+    step: int
+    width: int
+    bit: int
+
+
+Cell = Threshold | GrayBit
+
+
+def gray_cells(source: int, step: int, width: int) -> tuple[GrayBit, ...]:
+    """A whole Gray code, highest bit first."""
+    return tuple(GrayBit(source, step, width, bit) for bit in reversed(range(width)))
+
+
+@dataclass(frozen=True)
+class Matrix:
+    """The cells row by row. A cell's source counts the sensors first and then the signals."""
+
+    cells: tuple[Cell, ...]
+    columns: int
+
+    @property
+    def rows(self) -> int:
+        return len(self.cells) // self.columns
+
+    def encode(self, inputs: NDArray[np.integer]) -> NDArray[np.uint8]:
+        """One row of cell values for each row of inputs."""
+        symbols = np.empty((len(inputs), len(self.cells)), np.uint8)
+        for position, cell in enumerate(self.cells):
+            values = inputs[:, cell.source]
+            if isinstance(cell, Threshold):
+                symbols[:, position] = values > cell.level
+            else:
+                steps = np.clip(values // cell.step, 0, (1 << cell.width) - 1)
+                symbols[:, position] = (steps ^ steps >> 1) >> cell.bit & 1
+        return symbols
+
+
+class Wiring(NamedTuple):
+    """One group's neurons as arrays for the kernels. Neurons run position by position, then layer by layer."""
+
+    taps: NDArray[np.int32]
+    """[position, layer, offset]: the position that is read, or -1 past the layer's last offset."""
+    first_rows: NDArray[np.int32]
+    """[position, layer]: the row of the group's table that holds the neuron's address 0."""
+    base: int
+    table_rows: int
+
+
+@dataclass(frozen=True)
+class Architecture:
+    matrix: Matrix
+    classes: int
+    pre: tuple[Layer, ...]
+    main: tuple[Layer, ...] = ()
+    passes: int = 1
+    """The most times that the Main group runs on its own output."""
+    bits: int = 4
+    merge: Literal["sum", "vote"] = "sum"
+
+    @property
+    def table_rows(self) -> int:
+        addresses: int = sum(2 ** len(layer) for layer in self.pre)
+        addresses += sum(self.classes ** len(layer) for layer in self.main)
+        return addresses * len(self.matrix.cells)
+
+    @property
+    def table_bytes(self) -> int:
+        return (self.table_rows * self.classes * self.bits + 7) // 8
+
+    def pre_wiring(self) -> Wiring:
+        return _wire(self.matrix, self.pre, 2)
+
+    def main_wiring(self) -> Wiring:
+        return _wire(self.matrix, self.main, self.classes)
+
+
+def _wire(matrix: Matrix, layers: tuple[Layer, ...], base: int) -> Wiring:
+    positions = len(matrix.cells)
+    row, column = np.divmod(np.arange(positions), matrix.columns)
+    taps = np.full((positions, len(layers), max(map(len, layers), default=0)), -1, np.int32)
+    for index, layer in enumerate(layers):
+        down, right = np.array(layer).T
+        rows, columns = (row[:, None] + down) % matrix.rows, (column[:, None] + right) % matrix.columns
+        taps[:, index, : len(layer)] = rows * matrix.columns + columns
+    sizes = np.tile(np.array([base ** len(layer) for layer in layers], np.int32), positions)
+    first_rows = (np.cumsum(sizes, dtype=np.int32) - sizes).reshape(positions, len(layers))
+    return Wiring(taps, first_rows, base, int(sizes.sum()))

@@ -1,0 +1,29 @@
+"""What a decision costs on a Pico, so that a search can bound time as well as bytes.
+
+The constants are cycles, fitted to the emulated RP2040 and rounded up. A test holds them above the measurements.
+"""
+
+from noctule.gcn.architecture import Architecture, GrayBit, Layer
+
+DECISION_LIMIT_US = 2000
+_CYCLES_PER_US = 125
+
+
+def decision_us(architecture: Architecture, sensors: int) -> float:
+    """An upper estimate for `Network.classify`: encoding and recall."""
+    cells = architecture.matrix.cells
+    cycles = 13_500 + 1750 * sensors + sum(250 if isinstance(cell, GrayBit) else 130 for cell in cells)
+    cycles += _group_cycles(architecture, architecture.pre)
+    if architecture.main:
+        cycles += architecture.passes * _group_cycles(architecture, architecture.main)
+        cycles += 2500 * architecture.classes
+    return cycles / _CYCLES_PER_US
+
+
+def _group_cycles(architecture: Architecture, layers: tuple[Layer, ...]) -> int:
+    positions, classes, bits = len(architecture.matrix.cells), architecture.classes, architecture.bits
+    # A cell of up to eight 4-bit scores has a path of its own. Any other is summed in a loop.
+    loop = 0 if bits == 4 and classes <= 8 else 100 * min(classes, 16 // bits) + (110 if bits == 4 else 0)
+    look_ups = sum(loop + 235 + 30 * min(len(layer), 3) + 62 * max(len(layer) - 3, 0) for layer in layers)
+    merges = positions if architecture.merge == "vote" or architecture.main else 1
+    return 5000 + positions * look_ups + merges * (1600 + 330 * classes)
