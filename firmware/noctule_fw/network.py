@@ -93,7 +93,7 @@ def load(path: str) -> Network:
 
 
 def _plan(header: Header, layers: list[list[list[int]]], base: int, table_bit: int) -> "array[int]":
-    """Eight settings, then for each neuron its number of addresses, its number of taps and their positions."""
+    """Eight settings, then each neuron's count of addresses, count of taps, and tapped positions."""
     positions = len(header.cells)
     # Sums that no Main group reads need no merge at each position, and one merge of all is much quicker.
     merges = positions if header.votes or header.main else 1

@@ -108,7 +108,7 @@ def run_group(plan: object, tables: object, symbols: object, sums_array: object)
     winners = ptr8(symbols)
     merges = head[0]
     classes = head[3]
-    spare = int(len(symbols)) >> 1
+    spare = int(len(symbols)) >> 1  # noqa: RUF046 (viper's cast to a machine word)
     sums[48] = 16
     sums[49] = head[6] | head[7] << 15
     for label in range(classes):

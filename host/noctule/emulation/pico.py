@@ -54,7 +54,7 @@ class EmulatedPico:
         return bytes(self.mcu.flash)
 
     def _hold_read(self, endpoint: int, size: int) -> None:
-        # rp2040py answers an idle read with an empty packet, and the interrupts then slow the board threefold.
+        # rp2040py answers an idle read with an empty packet, whose interrupts slow the board threefold.
         if endpoint:
             self._held_read = endpoint, size
             self._answer_read()

@@ -6,6 +6,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from noctule_fw.model_file import MAX_ADDRESSES, MAX_GROUP_NEURONS
+
 Offset = tuple[int, int]
 """Rows down and columns right. Offsets wrap round the matrix."""
 Layer = tuple[Offset, ...]
@@ -60,7 +62,7 @@ class Matrix:
 
 
 class Wiring(NamedTuple):
-    """One group's neurons as arrays for the kernels. Neurons run position by position, then layer by layer."""
+    """One group's neurons as arrays for the kernels. Neurons run by position, then by layer."""
 
     taps: NDArray[np.int32]
     """[position, layer, offset]: the position that is read, or -1 past the layer's last offset."""
@@ -90,6 +92,15 @@ class Architecture:
     @property
     def table_bytes(self) -> int:
         return (self.table_rows * self.classes * self.bits + 7) // 8
+
+    @property
+    def fits_file(self) -> bool:
+        """Whether the layers are within the model file's limits."""
+        return all(
+            len(group) * len(self.matrix.cells) <= MAX_GROUP_NEURONS
+            and all(base ** len(layer) <= MAX_ADDRESSES for layer in group)
+            for group, base in ((self.pre, 2), (self.main, self.classes))
+        )
 
     def pre_wiring(self) -> Wiring:
         return _wire(self.matrix, self.pre, 2)

@@ -1,6 +1,6 @@
 """What a decision costs on a Pico, so that a search can bound time as well as bytes.
 
-The constants are cycles, fitted to the emulated RP2040 and rounded up. A test holds them above the measurements.
+The constants are cycles, fitted to the emulated RP2040 and rounded up.
 """
 
 from noctule.gcn.architecture import Architecture, GrayBit, Layer
