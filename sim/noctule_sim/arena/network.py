@@ -1,0 +1,106 @@
+"""From the retina to the motors."""
+
+import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
+
+from noctule_sim.arena.block import BLOCK, Block, Sightings
+from noctule_sim.arena.lanes import (
+    WIDTH,
+    Lanes,
+    floor,
+    fma,
+    inlined,
+    ldexp,
+    load,
+    maximum,
+    minimum,
+    spread,
+    store,
+    transpose,
+)
+from noctule_sim.arena.layouts import Floats
+from noctule_sim.arena.retina import paint
+from noctule_sim.arena.world import MOTORS
+
+_SATURATION = 40.0
+
+
+@inlined
+def feed_hidden(block: Block, sightings: Sightings, sums: Floats, retina: Floats, depths: Floats) -> None:
+    """Add each circle's input to the hidden units, then do again the few lives in which one hides another."""
+    for life in range(0, BLOCK, WIDTH):
+        store(sightings.lit_first, life, np.inf)
+        store(sightings.lit_end, life, 0)
+    overlapping = np.uint64(0)
+    for place in range(sightings.seen_count):
+        entry = sightings.seen[place]
+        life, first, end = sightings.slot[entry] % BLOCK, sightings.first[entry], sightings.end[entry]
+        lit_first, lit_end = sightings.lit_first[life], sightings.lit_end[life]
+        overlapping |= np.uint64((first < lit_end) & (lit_first < end)) << np.uint64(life)
+        sightings.lit_first[life], sightings.lit_end[life] = min(first, lit_first), max(end, lit_end)
+        _add_run(block, life, sums, np.uint32(first), np.uint32(end), sightings.brightness[entry])
+    while overlapping:
+        life = np.uint32(trailing_zeros(overlapping))
+        overlapping &= overlapping - np.uint64(1)
+        paint(sightings, life, retina, depths)
+        _feed_from_retina(block, life, sums, retina)
+
+
+@inlined
+def feed_motors(block: Block) -> None:
+    """This uses up the hidden units' input, and leaves it at 0 for the next step."""
+    for life in range(0, block.lives, WIDTH):
+        for unit in range(0, len(block.hidden) // BLOCK, WIDTH):
+            transpose(block.hidden, unit * BLOCK + life * WIDTH)
+    for life in range(0, block.lives, WIDTH):
+        forward = backward = left = right = spread(0)
+        for unit in range(len(block.motor_weights) // (MOTORS * BLOCK)):
+            within = unit % WIDTH
+            activation = _sigmoid(load(block.hidden, (unit - within) * BLOCK + (life + within) * WIDTH))
+            row = unit * MOTORS * BLOCK + life
+            forward = fma(activation, load(block.motor_weights, row), forward)
+            backward = fma(activation, load(block.motor_weights, row + BLOCK), backward)
+            left = fma(activation, load(block.motor_weights, row + 2 * BLOCK), left)
+            right = fma(activation, load(block.motor_weights, row + 3 * BLOCK), right)
+        store(block.motors, life, forward)
+        store(block.motors, life + BLOCK, backward)
+        store(block.motors, life + 2 * BLOCK, left)
+        store(block.motors, life + 3 * BLOCK, right)
+    for index in range(0, len(block.hidden), WIDTH):
+        store(block.hidden, index, 0)
+    for life in range(0, block.lives, WIDTH):
+        for index in range(life, MOTORS * BLOCK, BLOCK):
+            store(block.motors, index, _sigmoid(load(block.motors, index)))
+
+
+@inlined
+def _add_run(
+    block: Block, life: int, sums: Floats, first: np.uint32, end: np.uint32, brightness: float
+) -> None:
+    units = len(block.hidden) // BLOCK
+    table = block.agent[life] * sums.shape[1]
+    for unit in range(0, units, WIDTH):
+        run = load(sums, (table + end) * units + unit) - load(sums, (table + first) * units + unit)
+        index = unit * BLOCK + life * WIDTH
+        store(block.hidden, index, fma(run, brightness, load(block.hidden, index)))
+
+
+@inlined
+def _feed_from_retina(block: Block, life: int, sums: Floats, retina: Floats) -> None:
+    for unit in range(0, len(block.hidden) // BLOCK, WIDTH):
+        store(block.hidden, unit * BLOCK + life * WIDTH, 0)
+    first = 0
+    for end in range(1, len(retina) + 1):
+        if end == len(retina) or retina[end] != retina[first]:
+            _add_run(block, life, sums, np.uint32(first), np.uint32(end), retina[first])
+            first = end
+
+
+@inlined
+def _sigmoid(scaled: Lanes) -> Lanes:
+    """1 / (1 + 2^scaled), to within 2e-6. The polynomial is a least-squares fit, exact at 0 and 1."""
+    bounded = minimum(maximum(scaled, -_SATURATION), _SATURATION)
+    whole = floor(bounded)
+    part = bounded - whole
+    power = fma(fma(fma(fma(0.01354243, part, 0.05205482), part, 0.24136979), part, 0.69303297), part, 1)
+    return 1 / (1 + ldexp(power, whole))

@@ -1,0 +1,62 @@
+"""The arena in plain numpy, for many lives at once. Arrays keep their precision, and start with [life].
+
+The tests hold the engine to it step by step, and tools/bench_arena.py races the two.
+"""
+
+import numpy as np
+
+from noctule_sim.arena.layouts import Floats, Layouts
+from noctule_sim.arena.world import MOTORS, World
+
+
+def see(world: World, poses: Floats, centres: Floats, radii: Floats) -> Floats:
+    """Cast every ray at every circle. A circle that was hit has a radius of 0."""
+    columns = 1 - (2 * np.arange(world.receptors) + 1) / world.receptors
+    angles = poses[:, 2:] + np.arctan(columns * np.tan(np.radians(world.field_of_view_deg / 2))).astype("f4")
+    rays = np.stack([np.cos(angles), np.sin(angles)], axis=1)
+    offsets = centres - poses[:, None, :2]
+    distances = np.hypot(offsets[..., 0], offsets[..., 1])
+    seeming = distances
+    if world.fog == "swapped":
+        other_radii = (world.small_diameter + world.big_diameter) / 2 - radii
+        seeming = distances * other_radii / np.maximum(radii, 1e-9)
+    shown = (radii > 0) & (seeming < world.fog_distance)
+    brightness = shown * (1 if world.fog == "removed" else 1 - seeming / world.fog_distance)
+    tangents = np.where(shown, np.sqrt(np.maximum(distances**2 - radii**2, 0)), np.inf)
+    struck = offsets @ rays > tangents[..., None]
+    nearest = np.where(struck, distances[..., None], np.inf).argmin(axis=1)
+    return (np.take_along_axis(brightness, nearest, axis=1) * struck.any(axis=1)).astype(poses.dtype)
+
+
+def move(world: World, weights: Floats, poses: Floats, retinas: Floats) -> Floats:
+    inputs, outputs = np.split(weights, [world.receptors * world.hidden_units], axis=1)
+    hidden = _sigmoid(retinas[:, None] @ inputs.reshape(len(weights), world.receptors, -1))
+    forward, backward, left, right = _sigmoid(hidden @ outputs.reshape(len(weights), -1, MOTORS))[:, 0].T
+    heading = poses[:, 2] + (left - right) * world.max_turn_rad
+    speed = (forward - backward) * world.max_speed
+    walls = world.agent_diameter / 2, world.arena_size - world.agent_diameter / 2
+    x = np.clip(poses[:, 0] + speed * np.cos(heading), *walls)
+    y = np.clip(poses[:, 1] + speed * np.sin(heading), *walls)
+    return np.stack([x, y, heading], axis=1)
+
+
+def gaps(world: World, before: Floats, after: Floats, centres: Floats, radii: Floats) -> Floats:
+    """How near the body came to each circle's edge during the step."""
+    step_x, step_y = after[:, :1] - before[:, :1], after[:, 1:2] - before[:, 1:2]
+    dx, dy = centres[..., 0] - before[:, :1], centres[..., 1] - before[:, 1:2]
+    along = np.clip((dx * step_x + dy * step_y) / np.maximum(step_x**2 + step_y**2, 1e-30), 0, 1)
+    gap: Floats = np.hypot(dx - along * step_x, dy - along * step_y) - radii - world.agent_diameter / 2
+    return gap
+
+
+def live(world: World, weights: Floats, layouts: Layouts) -> Floats:
+    """[life, circle]: the radii that are left at the end."""
+    poses, radii = layouts.starts, np.tile(layouts.diameters / 2, (len(layouts), 1))
+    for _ in range(world.life_steps):
+        before, poses = poses, move(world, weights, poses, see(world, poses, layouts.centres, radii))
+        radii[gaps(world, before, poses, layouts.centres, radii) <= 0] = 0
+    return radii
+
+
+def _sigmoid(values: Floats) -> Floats:
+    return np.asarray(0.5 + 0.5 * np.tanh(values / 2))
