@@ -1,0 +1,85 @@
+"""The guard, which trusts neither the model nor the person who steers.
+
+No forward motion while a forward sonar is near, stale or faulty, or a remembered echo is just ahead.
+Turning in place stays allowed, and a robot that stays blocked turns away.
+"""
+
+from noctule_fw.echoes import FINE_BITS, in_path
+from noctule_fw.pilot_state import (
+    AGE_MS,
+    BLOCKED_MS,
+    BLOCKED_TURN,
+    DISTANCE_MM,
+    ECHO_PINGS,
+    ECHO_X,
+    ECHO_Y,
+    ELAPSED_MS,
+    ESCAPE,
+    PATH_STOP_MM,
+    PATIENCE_MS,
+    SINE,
+    SONARS,
+    STALE_MS,
+    STATUS,
+    STOP_MM,
+)
+from noctule_fw.readings import NO_ECHO
+from noctule_fw.wheel_law import SPIN, forward_share, set_wheels, turn_share
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from noctule_fw.pilot_state import Numbers
+
+CLEAR = 0
+NEAR_LEFT = 1
+NEAR_RIGHT = 2
+BLIND = 3
+
+
+def look_ahead(state: "Numbers", config: "Numbers") -> int:
+    """CLEAR, or why the robot may not go forward. With no forward sonar at all, it is BLIND."""
+    watched = near = False
+    leftness = 0
+    path_stop = config[PATH_STOP_MM] << FINE_BITS
+    for sonar in range(config[SONARS]):
+        stop_mm = config[STOP_MM + sonar]
+        if stop_mm:
+            if state[STATUS + sonar] > NO_ECHO or state[AGE_MS + sonar] > config[STALE_MS]:
+                return BLIND
+            watched = True
+            if state[DISTANCE_MM + sonar] < stop_mm:
+                near = True
+                leftness += config[SINE + sonar]
+        if state[ECHO_PINGS + sonar] and state[ECHO_X + sonar] < path_stop and in_path(state, config, sonar):
+            near = True
+            leftness += state[ECHO_Y + sonar]
+    if not watched:
+        return BLIND
+    if not near:
+        return CLEAR
+    return NEAR_LEFT if leftness > 0 else NEAR_RIGHT
+
+
+def drive(state: "Numbers", config: "Numbers", steer_deg: int) -> bool:
+    """Set the wheel speeds for a steering angle. True if they are not what the angle asked for."""
+    forward, turn = forward_share(steer_deg), turn_share(steer_deg)
+    view = look_ahead(state, config)
+    if view == CLEAR or view == BLIND:  # noqa: SIM109 (turning cures no fault, so a blind robot just waits)
+        state[BLOCKED_MS] = state[BLOCKED_TURN] = state[ESCAPE] = 0
+    elif not state[ESCAPE]:
+        _lose_patience(state, config, view, turn)
+    allowed_forward = forward if view == CLEAR else 0
+    allowed_turn = state[ESCAPE] * SPIN if state[ESCAPE] else turn
+    set_wheels(state, config, allowed_forward, allowed_turn)
+    return allowed_forward != forward or allowed_turn != turn
+
+
+def _lose_patience(state: "Numbers", config: "Numbers", view: int, turn: int) -> None:
+    """In the end, choose one way to turn until the path is clear: the driver's way, if it has had one."""
+    state[BLOCKED_MS] += state[ELAPSED_MS]
+    state[BLOCKED_TURN] += turn
+    if state[BLOCKED_MS] > config[PATIENCE_MS]:
+        if state[BLOCKED_TURN]:
+            state[ESCAPE] = 1 if state[BLOCKED_TURN] > 0 else -1
+        else:
+            state[ESCAPE] = -1 if view == NEAR_LEFT else 1

@@ -1,0 +1,97 @@
+"""The inputs that a model may ask for after its sensors: the bearing, and a short memory of the drive.
+
+A model file names the ones that it reads, so a name's meaning must never change. All are zero at rest.
+"""
+
+from noctule_fw.pilot_state import BLOCKED_MS, ELAPSED_MS, FORWARD, FULL, SIGNALS, STEER_DEG, TURN
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from noctule_fw.pilot_state import Numbers
+
+NAMES = (
+    "bearing",
+    "bearing_wound",
+    "bearing_slow",
+    "off_course",
+    "turn_fast",
+    "turn_slow",
+    "detour",
+    "stalled",
+    "lag",
+    "blocked",
+    "direction",
+    "obstacle",
+)
+BEARING = SIGNALS
+BEARING_WOUND = SIGNALS + 1
+BEARING_SLOW = SIGNALS + 2
+OFF_COURSE = SIGNALS + 3
+TURN_FAST = SIGNALS + 4
+TURN_SLOW = SIGNALS + 5
+DETOUR = SIGNALS + 6
+STALLED = SIGNALS + 7
+LAG = SIGNALS + 8
+BLOCKED = SIGNALS + 9
+DIRECTION = SIGNALS + 10
+OBSTACLE = SIGNALS + 11
+
+DEGREE = 100  # averages of angles are in hundredths of a degree
+SHARE = 16  # and averages of speeds in sixteenths of the wheel law's shares
+_LIMIT = 32000
+_OBSTACLE_MM = 1000
+_SAME_WAY_DEG = 15
+_BETWEEN_DEG = 30
+
+
+def source_of(name: str) -> int:
+    """Where the signal lies in `state`. ValueError if there is no such signal."""
+    return SIGNALS + NAMES.index(name)
+
+
+def recollect(state: "Numbers") -> None:
+    """Fold the last slot's bearing and motion into the averages."""
+    elapsed_ms, turn = state[ELAPSED_MS], state[TURN] * SHARE
+    off_deg = state[BEARING] if state[BEARING] > 0 else -state[BEARING]
+    state[TURN_FAST] += ((turn - state[TURN_FAST]) * elapsed_ms + 128) >> 8
+    state[TURN_SLOW] += ((turn - state[TURN_SLOW]) * elapsed_ms + 1024) >> 11
+    state[BEARING_SLOW] += ((state[BEARING_WOUND] * DEGREE - state[BEARING_SLOW]) * elapsed_ms + 2048) >> 12
+    state[OFF_COURSE] += ((off_deg * DEGREE - state[OFF_COURSE]) * elapsed_ms + 512) >> 10
+    # A clipped line stands in for the cosine of the bearing.
+    along = 60 if off_deg < 30 else 90 - off_deg if off_deg < 150 else -60
+    progress = state[FORWARD] * along // 60
+    state[LAG] += (((FULL - progress) * SHARE - state[LAG]) * elapsed_ms + 4096) >> 13
+    detour = state[DETOUR] - progress * elapsed_ms // FULL
+    stalled = 0 if detour < 0 else state[STALLED] + elapsed_ms // 4
+    state[DETOUR] = 0 if detour < 0 else detour if detour < _LIMIT else _LIMIT
+    state[STALLED] = stalled if stalled < _LIMIT else _LIMIT
+    state[BLOCKED] = state[BLOCKED_MS]
+
+
+def aim(
+    state: "Numbers", bearing_deg: int, distances_mm: "Numbers", angles_deg: "Numbers", count: int
+) -> None:
+    """Take in the goal's bearing, in any number of whole degrees."""
+    bearing_deg = (bearing_deg + 180) % 360 - 180
+    state[BEARING] = bearing_deg
+    # A goal that passes behind the robot stays on the side where it was, until it is abeam again.
+    wound = state[BEARING_WOUND]
+    if wound > 90 and bearing_deg < -90:
+        state[BEARING_WOUND] = bearing_deg + 360
+    elif wound < -90 and bearing_deg > 90:
+        state[BEARING_WOUND] = bearing_deg - 360
+    else:
+        state[BEARING_WOUND] = bearing_deg
+    state[DIRECTION] = -bearing_deg % 360
+    state[OBSTACLE] = 0
+    if not -_SAME_WAY_DEG <= state[STEER_DEG] - bearing_deg <= _SAME_WAY_DEG:
+        for sensor in range(count):
+            if distances_mm[sensor] < _OBSTACLE_MM:  # noqa: SIM102
+                if (angles_deg[sensor] - bearing_deg + _BETWEEN_DEG) % 360 <= 2 * _BETWEEN_DEG:
+                    state[OBSTACLE] = 1
+
+
+def fill_inputs(inputs: "Numbers", state: "Numbers", sources: "Numbers") -> None:
+    """A model's inputs: `sources` says where in `state` each of its sensors and signals lies."""
+    for at in range(len(sources)):
+        inputs[at] = state[sources[at]]

@@ -1,0 +1,142 @@
+"""Many robots at once, each running the firmware's own slot."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from noctule_fw import pilot_state as at
+from noctule_fw import signals
+from noctule_fw.pilot import new_config, new_state
+from noctule_fw.pilot_state import LEFT_MM_S, RIGHT_MM_S, STEER_DEG
+from noctule_fw.slot import begin, steer, take_bearing, take_reading
+from noctule_fw.wheel_law import forward_share, set_wheels, turn_share
+from noctule_sim.sonar.bodies import RUNNING, Bodies, Body
+from noctule_sim.sonar.compiled import compiled
+from noctule_sim.sonar.motion import judge, move
+from noctule_sim.sonar.outline import Floats
+from noctule_sim.sonar.physics import CELL_M
+from noctule_sim.sonar.robot import Robot
+from noctule_sim.sonar.scenery import Blocks, Scenery
+from noctule_sim.sonar.senses import bearing_deg, ping
+
+Integers = NDArray[np.int32]
+Row = Any
+"""One robot's state, or the config: an array here, and a sequence of integers to the firmware."""
+
+
+@dataclass(frozen=True, eq=False)
+class Observations:
+    """All that a driver may know. Each array has a row for every robot, and is updated in place."""
+
+    angles_deg: NDArray[np.int64]
+    """[sonar], with left positive."""
+    state: Integers
+    """The firmware's own, as `noctule_fw.pilot_state` lays it out."""
+    running: NDArray[np.bool_]
+    """The steering of the other robots is ignored."""
+    memory: dict[str, Any] = field(default_factory=dict)
+    """The driver's own, to keep its past in. It is empty when the runs start."""
+
+    @property
+    def distances_mm(self) -> Integers:
+        """[robot, sonar]. It is 32767 unless the status is OK."""
+        return self.state[:, at.DISTANCE_MM : at.DISTANCE_MM + len(self.angles_deg)]
+
+    @property
+    def ages_ms(self) -> Integers:
+        return self.state[:, at.AGE_MS : at.AGE_MS + len(self.angles_deg)]
+
+    @property
+    def statuses(self) -> Integers:
+        return self.state[:, at.STATUS : at.STATUS + len(self.angles_deg)]
+
+    @property
+    def bearing_deg(self) -> Integers:
+        return self.signal("bearing")
+
+    def signal(self, name: str) -> Integers:
+        return self.state[:, signals.source_of(name)]
+
+
+Driver = Callable[[Observations], ArrayLike]
+"""Gives each robot's steering angle in degrees, with left positive."""
+
+
+class Fleet:
+    def __init__(self, scenery: Scenery, robot: Robot, bodies: Bodies) -> None:
+        self.scenery, self.bodies = scenery, bodies
+        self._config = np.array(new_config(robot.pilot_settings()), np.int32)
+        self._new_state = np.array(new_state(), np.int32)
+        self._scratch = scenery.new_scratch()
+        self.visits = np.zeros(
+            (len(bodies), *(scenery.sizes.max(axis=0) // CELL_M + 1).astype(int)), np.bool_
+        )
+        states = np.tile(self._new_state, (len(bodies), 1))
+        self.seen = Observations(np.array(robot.angles_deg), states, np.ones(len(bodies), np.bool_))
+        self.step(np.zeros(len(bodies), np.int32), slots=0)
+
+    def step(self, steer_deg: Integers, slots: int = 1) -> int:
+        """Steer, move and ping, `slots` times over. Returns how many robots still run."""
+        world = self.scenery.blocks, self.scenery.tile_starts, self._scratch, self.visits
+        return _step(self.bodies, self.seen.state, self.seen.running, self._config, steer_deg, slots, *world)
+
+    def restart(self, which: NDArray[np.intp], bodies: Bodies) -> None:
+        """Put new runs in the place of these robots'."""
+        self.bodies[which], self.seen.state[which] = bodies, self._new_state
+        self.seen.running[which], self.visits[which] = True, False
+
+    def run(self, driver: Driver, slots: int = 1) -> None:
+        """Let `driver` steer until every run has ended."""
+        while self.step(np.asarray(driver(self.seen), np.int32), slots):
+            pass
+
+
+def _act(body: Body, state: Row, config: Row, steer_deg: int, visits: NDArray[np.bool_]) -> None:
+    if not body.guarded:
+        state[STEER_DEG] = steer_deg
+        set_wheels(state, config, forward_share(steer_deg), turn_share(steer_deg))
+    elif steer(state, config, steer_deg):
+        body.blocked_ms += body.slot_ms
+    column, row = int(body.x / CELL_M), int(body.y / CELL_M)
+    body.cells += not visits[column, row]
+    visits[column, row] = True
+    move(body, float(state[LEFT_MM_S]), float(state[RIGHT_MM_S]), float(body.slot_ms), body.slot_lag)
+    body.time_ms += body.slot_ms
+
+
+@compiled
+def _step(
+    bodies: Bodies,
+    states: Integers,
+    running: NDArray[np.bool_],
+    config: Row,
+    steer_deg: Integers,
+    slots: int,
+    blocks: Blocks,
+    tile_starts: NDArray[np.int64],
+    scratch: Floats,
+    visits: NDArray[np.bool_],
+) -> int:
+    still_running = 0
+    for robot in range(len(bodies)):
+        if not running[robot]:
+            continue
+        body, state = bodies[robot], states[robot]
+        # A run begins with a ping, before there is any steering to act on.
+        for slot in range(-1 if body.pings == 0 else 0, slots):
+            if slot >= 0:
+                _act(body, state, config, np.int64(steer_deg[robot]), visits[robot])  # type: ignore[arg-type]
+                judge(body, blocks, tile_starts)
+                if body.outcome != RUNNING:
+                    break
+            sonar = begin(state, config, int(body.slot_ms))
+            if sonar >= 0:
+                status, distance_mm = ping(body, sonar, blocks, tile_starts, scratch)
+                take_reading(state, config, sonar, status, distance_mm)
+            take_bearing(state, config, bearing_deg(body))
+        running[robot] = body.outcome == RUNNING
+        still_running += running[robot]
+    return still_running

@@ -1,0 +1,63 @@
+"""What a robot's hardware would report: a noisy ping and a noisy bearing."""
+
+import math
+from statistics import NormalDist
+
+import numpy as np
+from numpy.typing import NDArray
+
+from noctule_fw.readings import NO_ECHO, NO_RESPONSE, OK
+from noctule_sim.sonar.bodies import Body
+from noctule_sim.sonar.echo import Beam, nearest_echo_m
+from noctule_sim.sonar.motion import tile_of
+from noctule_sim.sonar.outline import Floats
+from noctule_sim.sonar.physics import MAX_ECHO_M, MIN_ECHO_M
+from noctule_sim.sonar.scenery import Blocks
+
+_QUANTILES = 4096
+_NORMAL = np.array(
+    [NormalDist().inv_cdf((step + 0.5) / _QUANTILES) for step in range(_QUANTILES)], np.float32
+)
+
+
+def ping(
+    body: Body, sonar: int, blocks: Blocks, tile_starts: NDArray[np.int64], scratch: Floats
+) -> tuple[int, int]:
+    """The status and the distance in millimetres."""
+    body.pings += 1
+    if sonar == body.dead_sonar:
+        return NO_RESPONSE, 0
+    if body.pings_to_lose[sonar] == 0 and _uniform(body) < body.lost_share:
+        body.pings_to_lose[sonar] = 1 + int(_uniform(body) * body.burst_pings)
+    is_lost = body.pings_to_lose[sonar] > 0
+    body.pings_to_lose[sonar] -= is_lost
+    if _uniform(body) < body.false_share:
+        return OK, int(1000 * (MIN_ECHO_M + _uniform(body) * (MAX_ECHO_M - MIN_ECHO_M)) + 0.5)
+    cos = body.cos * body.sonar_cos[sonar] - body.sin * body.sonar_sin[sonar]
+    sin = body.sin * body.sonar_cos[sonar] + body.cos * body.sonar_sin[sonar]
+    x, y, tile = body.x + body.mount_m * cos, body.y + body.mount_m * sin, tile_of(body)
+    beam = Beam(x, y, cos, sin, body.edge_slope, body.edge_cos, body.incidence_cos, body.corner_reach_m)
+    true_mm = 1000 * nearest_echo_m(blocks, tile_starts[tile], tile_starts[tile + 1], beam, scratch)
+    heard_mm = true_mm + _normal(body) * (body.noise_mm + body.noise_share * true_mm)
+    if is_lost or true_mm > 1000 * MAX_ECHO_M:
+        return NO_ECHO, 0
+    return OK, int(max(heard_mm, 1000 * MIN_ECHO_M) + 0.5)
+
+
+def bearing_deg(body: Body) -> int:
+    """To the goal, with left positive. A wanderer's is 0."""
+    if body.wanders:
+        return 0
+    dx, dy = body.goal_x - body.x, body.goal_y - body.y
+    radians = math.atan2(dy * body.cos - dx * body.sin, dx * body.cos + dy * body.sin)
+    return math.floor(math.degrees(radians) + _normal(body) * body.bearing_noise_deg + 0.5)
+
+
+def _uniform(body: Body) -> float:
+    """Each run has a generator of its own, so that no batch size changes a result. This is Knuth's MMIX."""
+    body.random = body.random * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+    return float(np.int64(body.random >> np.uint64(32))) / 2**32
+
+
+def _normal(body: Body) -> float:
+    return float(_NORMAL[int(_uniform(body) * _QUANTILES)])
