@@ -28,6 +28,7 @@ Sightings: TypeAlias = Any
 
 _CIRCLES_ROUNDED_TO = 24
 _ROUNDING_MARGIN = 1.001
+_CACHE_LINE = 64
 
 
 class Physics(NamedTuple):
@@ -86,7 +87,9 @@ def running_sums(world: World, weights: Floats) -> Floats:
     inputs = weights[:, : world.receptors * world.hidden_units].reshape(
         -1, world.receptors, world.hidden_units
     )
-    sums = np.zeros((len(weights), world.receptors + 1, _in_lanes(world.hidden_units)), np.float32)
+    sums = _aligned_zeros(
+        (len(weights), world.receptors + 1, _in_lanes(world.hidden_units)), np.dtype(np.float32)
+    )
     sums[:, 1:, : world.hidden_units] = np.cumsum(inputs, axis=1, dtype=np.float64) * SIGMOID_SCALE
     return sums
 
@@ -94,7 +97,7 @@ def running_sums(world: World, weights: Floats) -> Floats:
 def new_blocks(world: World, weights: Floats, agents: NDArray[np.intp], layouts: Layouts) -> NDArray[np.void]:
     """Life `i` is that of `weights[agents[i]]` in layout `i`."""
     lives, circles = len(layouts), len(layouts.diameters)
-    blocks = np.zeros(-(-lives // BLOCK), _block_type(_capacity(circles), world.hidden_units))
+    blocks = _aligned_zeros((-(-lives // BLOCK),), _block_type(_capacity(circles), world.hidden_units))
     blocks["lives"] = np.minimum(BLOCK, lives - BLOCK * np.arange(len(blocks)))
     _fill(blocks["agent"], agents)
     for axis, name in enumerate(("x", "y", "heading")):
@@ -114,14 +117,14 @@ def hit_steps(blocks: NDArray[np.void], layouts: Layouts) -> NDArray[np.int32]:
 
 
 def new_sightings(circles: int) -> NDArray[np.void]:
-    return np.zeros(1, _sightings_type(_capacity(circles)))
+    return _aligned_zeros((1,), _sightings_type(_capacity(circles)))
 
 
 def _fog_scales(world: World, diameters: Floats) -> Floats:
     """How many times its true distance each circle seems to be, going by its shade."""
     if world.fog != "swapped":
         return np.ones_like(diameters)
-    return (world.small_diameter + world.big_diameter - diameters) / diameters
+    return np.float32(world.small_diameter * world.big_diameter) / (diameters * diameters)
 
 
 def _capacity(circles: int) -> int:
@@ -131,6 +134,13 @@ def _capacity(circles: int) -> int:
 
 def _in_lanes(count: int) -> int:
     return -(-count // WIDTH) * WIDTH
+
+
+def _aligned_zeros(shape: tuple[int, ...], kind: np.dtype[Any]) -> NDArray[Any]:
+    """numpy's own alignment would lay half of the vectors across two cache lines."""
+    size = math.prod(shape) * kind.itemsize
+    raw = np.zeros(size + _CACHE_LINE, np.uint8)
+    return raw[-raw.ctypes.data % _CACHE_LINE :][:size].view(kind).reshape(shape)
 
 
 def _fill(field: NDArray[Any], by_life: NDArray[Any], padding: float = 0) -> None:
@@ -147,7 +157,15 @@ def _block_type(circles: int, hidden_units: int) -> np.dtype[np.void]:
     rows |= {"motor_weights": hidden_units * MOTORS, "motors": MOTORS}
     fields = [(name, "f4", (count * BLOCK,)) for name, count in rows.items()]
     fields += [("radius", "f4", (circles,)), ("fog_scale", "f4", (circles,)), ("agent", "u4", (BLOCK,))]
-    return np.dtype([*fields, ("hit_step", "i4", (circles * BLOCK,)), ("lives", "i8")], align=True)
+    return np.dtype(
+        [
+            *fields,
+            ("hit_step", "i4", (circles * BLOCK,)),
+            ("lives", "i8"),
+            ("padding", "u1", (_CACHE_LINE - 8,)),
+        ],
+        align=True,
+    )
 
 
 @cache

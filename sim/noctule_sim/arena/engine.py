@@ -102,7 +102,7 @@ def _record(
 
 
 def _cached_kernel(sources_digest: str) -> Callable[..., None]:
-    """numba's cache is keyed on closures but misses edits to other files, so this closes over their digest."""
+    """numba's cache misses edits to other files but is keyed on closures, so close over their digest."""
 
     @kernel(_nrt=False)
     def live_blocks(

@@ -6,6 +6,7 @@ vector unit the processor has. The Python bodies say what the instructions do; k
 
 import operator
 from collections.abc import Callable
+from functools import reduce
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -19,7 +20,7 @@ from numpy.typing import NDArray
 from noctule_sim.jit import kernel
 
 WIDTH = 8
-Lanes: TypeAlias = NDArray[np.float32]
+Lanes: TypeAlias = NDArray[np.floating[Any]]
 Operand: TypeAlias = Lanes | float
 """A number stands for the same number in every lane."""
 
@@ -95,10 +96,11 @@ def _address(builder: ir.IRBuilder, data: ir.Value, index: ir.Value, kind: ir.Ty
     return builder.bitcast(builder.gep(data, [index]), kind.as_pointer())
 
 
-def _store_signs(builder: ir.IRBuilder, data: ir.Value, index: ir.Value, values: ir.Value) -> None:
+def _store_signs(builder: ir.IRBuilder, data: ir.Value, index: ir.Value, *values: ir.Value) -> None:
     byte = ir.IntType(WIDTH)
     address = builder.gep(builder.bitcast(data, byte.as_pointer()), [builder.udiv(index, index.type(WIDTH))])
-    builder.store(builder.bitcast(builder.fcmp_ordered(">", values, _FLOATS(0)), byte), address)
+    signs = reduce(builder.and_, [builder.bitcast(value, _INTS) for value in values])
+    builder.store(builder.bitcast(builder.icmp_signed("<", signs, _INTS(0)), byte), address)
 
 
 def _transpose(builder: ir.IRBuilder, data: ir.Value, index: ir.Value) -> None:
@@ -147,8 +149,9 @@ def store(array: NDArray[np.float32], index: int, values: Operand) -> None:
 
 
 @_compiled_as(_store_signs, types.void, indexed=True)
-def store_positive_bits(bits: NDArray[np.uint64], index: int, values: Lanes) -> None:
-    bits.view(np.uint8)[index // WIDTH] = np.packbits(values > 0, bitorder="little")[0]
+def store_all_negative(bits: NDArray[np.uint64], index: int, *values: Lanes) -> None:
+    """Set the bit of each lane in which all `values` are negative."""
+    bits.view(np.uint8)[index // WIDTH] = np.packbits(np.signbit(values).all(axis=0), bitorder="little")[0]
 
 
 @_compiled_as(_transpose, types.void, indexed=True)

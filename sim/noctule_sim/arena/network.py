@@ -40,7 +40,7 @@ def feed_hidden(block: Block, sightings: Sightings, sums: Floats, retina: Floats
         sightings.lit_first[life], sightings.lit_end[life] = min(first, lit_first), max(end, lit_end)
         _add_run(block, life, sums, np.uint32(first), np.uint32(end), sightings.brightness[entry])
     while overlapping:
-        life = np.uint32(trailing_zeros(overlapping))
+        life = int(trailing_zeros(overlapping))
         overlapping &= overlapping - np.uint64(1)
         paint(sightings, life, retina, depths)
         _feed_from_retina(block, life, sums, retina)

@@ -17,7 +17,7 @@ from noctule_sim.arena.lanes import (
     minimum,
     sqrt,
     store,
-    store_positive_bits,
+    store_all_negative,
     where_positive,
 )
 from noctule_sim.arena.layouts import Floats
@@ -60,16 +60,14 @@ def _mark_candidates(block: Block, sightings: Sightings, physics: Physics) -> No
             load(block.cos, life),
             load(block.sin, life),
         )
-        ahead_x, ahead_y = cos * physics.edge_sin, sin * physics.edge_sin
-        aside_x, aside_y = sin * physics.edge_cos, cos * physics.edge_cos
+        behind_x, behind_y = cos * -physics.edge_sin, sin * -physics.edge_sin
+        left_x, left_y = sin * -physics.edge_cos, cos * physics.edge_cos
         for slot in range(life, physics.circles * BLOCK, BLOCK):
             dx, dy = load(block.circle_x, slot) - x, load(block.circle_y, slot) - y
-            inside_left = fma(ahead_x + aside_x, dx, fma(ahead_y - aside_y, dy, physics.reach))
-            inside_right = fma(ahead_x - aside_x, dx, fma(ahead_y + aside_y, dy, physics.reach))
-            inside_horizon = physics.horizon * physics.horizon - fma(dx, dx, dy * dy)
-            store_positive_bits(
-                sightings.bits, slot, minimum(minimum(inside_left, inside_right), inside_horizon)
-            )
+            past_left = fma(behind_x + left_x, dx, fma(behind_y + left_y, dy, -physics.reach))
+            past_right = fma(behind_x - left_x, dx, fma(behind_y - left_y, dy, -physics.reach))
+            past_horizon = fma(dx, dx, fma(dy, dy, -physics.horizon * physics.horizon))
+            store_all_negative(sightings.bits, slot, past_left, past_right, past_horizon)
 
 
 @inlined

@@ -14,27 +14,27 @@ MOTORS = 4
 class World(Settings):
     """Lengths are in the paper's units, in which the arena's side is 60."""
 
-    arena_size: float = Field(60.0, ge=1, le=1000)
-    grid_cells: int = Field(5, ge=2, le=32)
+    arena_size: float = Field(default=60.0, ge=1, le=1000)
+    grid_cells: int = Field(default=5, ge=2, le=32)
     """Along one side."""
-    small_circles: int = Field(10, ge=0, le=500)
-    big_circles: int = Field(10, ge=0, le=500)
-    small_diameter: float = Field(0.5, ge=0.01)
-    big_diameter: float = Field(1.0, ge=0.01)
+    small_circles: int = Field(default=10, ge=0, le=500)
+    big_circles: int = Field(default=10, ge=0, le=500)
+    small_diameter: float = Field(default=0.5, ge=0.01)
+    big_diameter: float = Field(default=1.0, ge=0.01)
     placement: Literal["grid", "jittered", "scattered"] = "grid"
     """At the centres of cells, anywhere within them, or anywhere in the arena."""
     start: Literal["centre", "turned", "anywhere"] = "centre"
     """In the middle at heading 0, in the middle at any heading, or at any place and heading."""
-    agent_diameter: float = Field(0.5, ge=0)
-    receptors: int = Field(30, ge=1, le=256)
-    field_of_view_deg: float = Field(60.0, ge=1, le=170)
-    fog_distance: float = Field(15.0, ge=0.1, le=10_000)
+    agent_diameter: float = Field(default=0.5, ge=0)
+    receptors: int = Field(default=30, ge=1, le=256)
+    field_of_view_deg: float = Field(default=60.0, ge=1, le=170)
+    fog_distance: float = Field(default=15.0, ge=0.1, le=10_000)
     fog: Literal["normal", "swapped", "removed"] = "normal"
     """Swapped shades each circle as one of the other size and the same apparent width. Removed reads 1."""
-    hidden_units: int = Field(10, ge=1, le=64)
-    max_speed: float = Field(0.5, ge=0, le=1000)
-    max_turn_rad: float = Field(0.3, ge=0, le=3.14)
-    life_steps: int = Field(10_000, ge=1, le=1_000_000)
+    hidden_units: int = Field(default=10, ge=1, le=64)
+    max_speed: float = Field(default=0.5, ge=0, le=1000)
+    max_turn_rad: float = Field(default=0.3, ge=0, le=3.14)
+    life_steps: int = Field(default=10_000, ge=1, le=1_000_000)
 
     @property
     def circles(self) -> int:

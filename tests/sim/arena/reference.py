@@ -3,6 +3,8 @@
 The tests hold the engine to it step by step, and tools/bench_arena.py races the two.
 """
 
+import math
+
 import numpy as np
 
 from noctule_sim.arena.layouts import Floats, Layouts
@@ -10,22 +12,24 @@ from noctule_sim.arena.world import MOTORS, World
 
 
 def see(world: World, poses: Floats, centres: Floats, radii: Floats) -> Floats:
-    """Cast every ray at every circle. A circle that was hit has a radius of 0."""
-    columns = 1 - (2 * np.arange(world.receptors) + 1) / world.receptors
-    angles = poses[:, 2:] + np.arctan(columns * np.tan(np.radians(world.field_of_view_deg / 2))).astype("f4")
-    rays = np.stack([np.cos(angles), np.sin(angles)], axis=1)
-    offsets = centres - poses[:, None, :2]
-    distances = np.hypot(offsets[..., 0], offsets[..., 1])
-    seeming = distances
+    """Cast every ray at every circle that the fog lets through. A circle that was hit has a radius of 0."""
+    dx, dy = centres[..., 0] - poses[:, :1], centres[..., 1] - poses[:, 1:2]
+    seeming = distances = np.sqrt(dx * dx + dy * dy)
     if world.fog == "swapped":
         other_radii = (world.small_diameter + world.big_diameter) / 2 - radii
         seeming = distances * other_radii / np.maximum(radii, 1e-9)
-    shown = (radii > 0) & (seeming < world.fog_distance)
-    brightness = shown * (1 if world.fog == "removed" else 1 - seeming / world.fog_distance)
-    tangents = np.where(shown, np.sqrt(np.maximum(distances**2 - radii**2, 0)), np.inf)
-    struck = offsets @ rays > tangents[..., None]
-    nearest = np.where(struck, distances[..., None], np.inf).argmin(axis=1)
-    return (np.take_along_axis(brightness, nearest, axis=1) * struck.any(axis=1)).astype(poses.dtype)
+    shown = np.nonzero((radii > 0) & (seeming < world.fog_distance))
+    lives, depths = shown[0], distances[shown]
+    columns = 1 - (2 * np.arange(world.receptors, dtype=poses.dtype) + 1) / world.receptors
+    rays = poses[:, 2:] + np.arctan(columns * math.tan(math.radians(world.field_of_view_deg / 2)))
+    along = dx[shown][:, None] * np.cos(rays)[lives] + dy[shown][:, None] * np.sin(rays)[lives]
+    circles, receptors = np.nonzero(along > np.sqrt(depths**2 - radii[shown] ** 2)[:, None])
+    struck, nearest = (lives[circles], receptors), np.full_like(rays, np.inf)
+    np.minimum.at(nearest, struck, depths[circles])
+    fading = 0 if world.fog == "removed" else 1 / world.fog_distance
+    retinas = np.zeros_like(rays)
+    np.add.at(retinas, struck, (depths[circles] == nearest[struck]) * (1 - seeming[shown][circles] * fading))
+    return retinas
 
 
 def move(world: World, weights: Floats, poses: Floats, retinas: Floats) -> Floats:
@@ -45,13 +49,15 @@ def gaps(world: World, before: Floats, after: Floats, centres: Floats, radii: Fl
     step_x, step_y = after[:, :1] - before[:, :1], after[:, 1:2] - before[:, 1:2]
     dx, dy = centres[..., 0] - before[:, :1], centres[..., 1] - before[:, 1:2]
     along = np.clip((dx * step_x + dy * step_y) / np.maximum(step_x**2 + step_y**2, 1e-30), 0, 1)
-    gap: Floats = np.hypot(dx - along * step_x, dy - along * step_y) - radii - world.agent_diameter / 2
+    gap: Floats = (
+        np.sqrt((dx - along * step_x) ** 2 + (dy - along * step_y) ** 2) - radii - world.agent_diameter / 2
+    )
     return gap
 
 
 def live(world: World, weights: Floats, layouts: Layouts) -> Floats:
     """[life, circle]: the radii that are left at the end."""
-    poses, radii = layouts.starts, np.tile(layouts.diameters / 2, (len(layouts), 1))
+    poses, radii = layouts.starts, np.tile(layouts.diameters / np.float32(2), (len(layouts), 1))
     for _ in range(world.life_steps):
         before, poses = poses, move(world, weights, poses, see(world, poses, layouts.centres, radii))
         radii[gaps(world, before, poses, layouts.centres, radii) <= 0] = 0

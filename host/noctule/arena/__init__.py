@@ -1,0 +1,1 @@
+"""Evolving, scoring and probing the arena's agents."""

@@ -1,0 +1,231 @@
+"""`noctule arena ...` and `noctule reproduce arena`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Option
+
+from noctule.cli.options import Assignments, Force, Jobs, Json, Method, MethodOption, Resume, Seed
+from noctule.cli.output import note, print_json, print_table
+
+if TYPE_CHECKING:
+    from noctule.arena.agent import Agent
+    from noctule.arena.probe import Probe
+
+app = typer.Typer(help="Evolve and test agents that tell small circles from big ones.", rich_markup_mode=None)
+
+_PRESETS = "default, slow-turn or no-cue"
+
+AgentFile = Annotated[Path, Argument(metavar="AGENT", help="A file made by `arena evolve`.")]
+OtherPreset = Annotated[
+    str | None, Option("--preset", help=f"Move the agent to {_PRESETS}. Default: its own world.")
+]
+Lives = Annotated[int, Option("--lives", min=1, max=1_000_000, help="Fresh layouts to score on.")]
+
+
+@app.command()
+def evolve(
+    out: Annotated[Path, Option("--out", help="The agent file to write, such as agent.json.")],
+    preset: Annotated[str, Option("--preset", help=f"The world: {_PRESETS}.")] = "default",
+    method: MethodOption = Method.default,
+    assignments: Assignments = None,
+    lives: Lives = 1000,
+    seed: Seed = 0,
+    jobs: Jobs = None,
+    resume: Resume = False,
+    force: Force = False,
+    as_json: Json = False,
+) -> None:
+    """Evolve an agent, then score it on fresh layouts."""
+    from noctule.arena.evolve import Experiment, evolve
+    from noctule.arena.score import score
+    from noctule.progress import progress_bar
+    from noctule_sim.settings import parse_assignments
+
+    experiment = Experiment.of(preset, method.value, parse_assignments(assignments or []))
+    with progress_bar("Evolving") as report:
+        agent = evolve(
+            experiment, seed=seed, jobs=jobs, out=out, resume=resume, force=force, report=report
+        ).agent
+    with progress_bar("Scoring") as report:
+        figures = score(agent, lives=lives, jobs=jobs, report=report).figures()
+    note(f"Wrote {out}.")
+    _print_score(agent, figures, as_json)
+
+
+@app.command()
+def score(
+    path: AgentFile,
+    lives: Lives = 1000,
+    preset: OtherPreset = None,
+    assignments: Assignments = None,
+    seed: Seed = 0,
+    jobs: Jobs = None,
+    as_json: Json = False,
+) -> None:
+    """Score an agent on layouts that evolution never saw."""
+    from noctule.arena.score import score
+    from noctule.progress import progress_bar
+
+    agent = _open(path, preset, assignments)
+    with progress_bar("Scoring") as report:
+        figures = score(agent, lives=lives, seed=seed, jobs=jobs, report=report).figures()
+    _print_score(agent, figures, as_json)
+
+
+@app.command()
+def replay(
+    path: AgentFile,
+    out: Annotated[
+        Path | None, Option("--out", help="A .gif, or a still .png, .svg or .pdf. Default: AGENT.gif.")
+    ] = None,
+    life: Annotated[int, Option("--life", help="Which of the lives of `arena score` to draw.")] = 1,
+    steps: Annotated[
+        int | None, Option("--steps", min=1, help="Steps to draw. Default: up to the last hit.")
+    ] = None,
+    preset: OtherPreset = None,
+    assignments: Assignments = None,
+    seed: Seed = 0,
+    as_json: Json = False,
+) -> None:
+    """Draw one life, with the retina beside the arena."""
+    from noctule.arena.replay import replay
+    from noctule.progress import progress_bar
+
+    agent, out = _open(path, preset, assignments), out or path.with_name(f"{path.name}.gif")
+    with progress_bar("Drawing") as report:
+        small, big = replay(agent, out, life=life, seed=seed, steps=steps, report=report)
+    note(f"Wrote {out}.")
+    if as_json:
+        print_json({"mean_fitness": small - big, "small_hits": small, "big_hits": big})
+    else:
+        print(f"Life {life} in all: fitness {small - big}, from {small} small and {big} big hits.")
+
+
+@app.command()
+def probe(
+    path: AgentFile,
+    out: Annotated[Path | None, Option("--out", help="Also draw the results, as .png, .svg or .pdf.")] = None,
+    lives: Lives = 1000,
+    preset: OtherPreset = None,
+    assignments: Assignments = None,
+    seed: Seed = 0,
+    jobs: Jobs = None,
+    as_json: Json = False,
+) -> None:
+    """Test how robust an agent is, which cue it uses and whether it oscillates."""
+    from noctule.arena.probe import probe
+    from noctule.plots.arena_probe import plot_probe
+    from noctule.progress import progress_bar
+
+    agent = _open(path, preset, assignments)
+    with progress_bar("Probing") as report:
+        found = probe(agent, lives=lives, seed=seed, jobs=jobs, report=report)
+    if out:
+        plot_probe(found, out)
+        note(f"Wrote {out}.")
+    if as_json:
+        print_json(found.figures())
+    else:
+        _print_probe(found)
+
+
+def reproduce_arena(
+    out: Annotated[Path, Option("--out", help="The folder for the agents, figures and tables.")],
+    presets: Annotated[
+        list[str] | None, Option("--preset", help=f"{_PRESETS}. Repeatable. Default: all.")
+    ] = None,
+    method: MethodOption = Method.paper,
+    seeds: Annotated[int, Option("--seeds", min=1, max=1000, help="How many seeds, from --seed on.")] = 10,
+    assignments: Assignments = None,
+    lives: Lives = 1000,
+    seed: Seed = 0,
+    jobs: Jobs = None,
+    resume: Resume = False,
+    force: Force = False,
+    as_json: Json = False,
+) -> None:
+    """Repeat the size-constancy experiment, and hold each of its claims against the result."""
+    from noctule.arena.reproduce import claims_page, reproduce
+    from noctule.progress import progress_bar
+    from noctule_sim.arena.world import PRESETS
+    from noctule_sim.settings import parse_assignments
+
+    with progress_bar("Reproducing") as report:
+        results = reproduce(
+            out,
+            presets=presets or PRESETS,
+            method=method.value,
+            seeds=range(seed, seed + seeds),
+            changes=parse_assignments(assignments or []),
+            lives=lives,
+            jobs=jobs,
+            resume=resume,
+            force=force,
+            report=report,
+        )
+    note(f"Wrote the agents, figures and tables to {out}.")
+    if as_json:
+        print_json({"presets": {preset: result.figures() for preset, result in results.items()}})
+    else:
+        print(claims_page(results), end="")
+
+
+def _open(path: Path, preset: str | None, assignments: list[str] | None) -> "Agent":
+    from noctule.arena.agent import load_agent
+    from noctule_sim.settings import parse_assignments
+
+    return load_agent(path).moved(preset, parse_assignments(assignments or []))
+
+
+def _print_score(agent: "Agent", figures: dict[str, float], as_json: bool) -> None:
+    if as_json:
+        print_json({**figures, "last_fitness": agent.origin.last_fitness})
+        return
+    print(
+        "Fitness {mean_fitness:.2f} ± {standard_error:.2f} over {lives:,} fresh lives: "
+        "{small_hits:.2f} small and {big_hits:.2f} big hits a life; "
+        "{perfect_rate:.0%} of lives perfect.".format(**figures)
+    )
+    print(f"In its last generation, for which it was chosen, it scored {agent.origin.last_fitness:.3g}.")
+
+
+def _print_probe(found: "Probe") -> None:
+    keys = ("mean_fitness", "small_hits", "big_hits")
+    _print_figures(
+        ["condition", "fitness", "small hits", "big hits"],
+        {name: [figures[key] for key in keys] for name, figures in found.conditions.items()},
+    )
+    diameters = found.curves["unchanged"].diameters
+    _print_figures(
+        ["hit rate by diameter", *(f"{diameter:g}" for diameter in diameters), "threshold"],
+        {name: [*curve.hit_rates, curve.threshold] for name, curve in found.curves.items()},
+    )
+    as_a_point = {f"{size}, point body": found.point_body_patterns[size] for size in ("small", "big")}
+    patterns = found.patterns | as_a_point
+    _print_figures(
+        ["encounters", "hit", "closest", "oscillate", "at distance", "then hit", "then left"],
+        {
+            f"{name} ({seen.encounters})": [
+                seen.hit_rate,
+                seen.closest_distance,
+                seen.oscillation_rate,
+                seen.oscillation_distance,
+                seen.hit_after_oscillation_rate,
+                seen.left_after_oscillation_rate,
+            ]
+            for name, seen in patterns.items()
+        },
+    )
+    speed, turn_rad = found.blind_speed, found.blind_turn_rad
+    print(f"With nothing in view, each step moves {speed:.3f} and turns {turn_rad:.4f} rad.")
+
+
+def _print_figures(header: list[str], rows: dict[str, list[float | None]]) -> None:
+    cells = [
+        [name.replace("_", " "), *("-" if x is None else f"{x:.2f}" for x in row)]
+        for name, row in rows.items()
+    ]
+    print_table(header, cells)
+    print()
