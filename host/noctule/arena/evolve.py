@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, Self, TypeVar
 
-from pydantic import model_validator
+from pydantic import create_model
 
 from noctule.arena.agent import Agent, Origin, save_agent
 from noctule.arena.islands import IslandSearch, IslandSettings
@@ -16,31 +16,11 @@ from noctule.progress import Report, silent
 from noctule.runs.folder import Figures, RunFolder
 from noctule.runs.loop import Search, run_search
 from noctule_sim.arena.world import World, preset_world
-from noctule_sim.settings import Settings, overridden
+from noctule_sim.settings import overridden
 
 MAX_WEIGHTS_AT_ONCE = 50_000_000
 
 SearchSettings = TypeVar("SearchSettings", PaperSettings, IslandSettings)
-
-
-class _Choices(Settings, Generic[SearchSettings]):
-    world: World
-    search: SearchSettings
-
-    def changed(self, changes: Mapping[str, object]) -> Self:
-        """No key is in both tables, so users need not name the table."""
-        tables = {key: f"{table}." for table, values in self.model_dump().items() for key in values}
-        return overridden(self, {tables.get(key, "") + key: value for key, value in changes.items()})
-
-    @model_validator(mode="after")
-    def _check_size(self) -> Self:
-        weights = self.world.weight_count * self.search.population * getattr(self.search, "islands", 1)
-        if weights > MAX_WEIGHTS_AT_ONCE:
-            raise ValueError(
-                f"a generation would hold {weights:,} weights, over the limit of {MAX_WEIGHTS_AT_ONCE:,}; "
-                "lower population"
-            )
-        return self
 
 
 @dataclass(frozen=True)
@@ -58,11 +38,9 @@ class Experiment:
         """`changes` may name any setting of the world or of the method's search."""
         world = preset_world(preset)
         if method == "paper":
-            paper = _Choices[PaperSettings](world=world, search=PaperSettings()).changed(changes or {})
-            return cls(preset, method, PaperSearch(paper.world, paper.search))
+            return cls(preset, method, PaperSearch(*_changed(world, PaperSettings, changes or {})))
         if method == "default":
-            islands = _Choices[IslandSettings](world=world, search=IslandSettings()).changed(changes or {})
-            return cls(preset, method, IslandSearch(islands.world, islands.search))
+            return cls(preset, method, IslandSearch(*_changed(world, IslandSettings, changes or {})))
         raise BadInput(f"There is no method {method!r}; the methods are default and paper.")
 
     def described(self, seed: int) -> dict[str, Any]:
@@ -78,6 +56,8 @@ class Experiment:
 class Evolved:
     agent: Agent
     history: list[Figures]
+    folder: Path | None = None
+    """The run's own, if it was saved."""
 
 
 def evolve(
@@ -98,4 +78,21 @@ def evolve(
     agent = Agent(experiment.search.world, last.parents[0, 0], origin)
     if out:
         save_agent(agent, out)
-    return Evolved(agent, history)
+    return Evolved(agent, history, folder.path if folder else None)
+
+
+def _changed(
+    world: World, kind: type[SearchSettings], changes: Mapping[str, object]
+) -> tuple[World, SearchSettings]:
+    """The two are checked as one, so that a misspelt key is compared with the keys of both."""
+    both = create_model("Choices", __base__=(World, kind)).model_validate(world.model_dump())
+    values = overridden(both, changes).model_dump()
+    search = kind(**{key: values.pop(key) for key in kind.model_fields})
+    world = World(**values)
+    weights = world.weight_count * search.population * getattr(search, "islands", 1)
+    if weights > MAX_WEIGHTS_AT_ONCE:
+        raise BadInput(
+            f"--set: a generation would hold {weights:,} weights, over the limit of {MAX_WEIGHTS_AT_ONCE:,}; "
+            "lower population."
+        )
+    return world, search

@@ -6,13 +6,12 @@ from noctule.arena.agent import Agent
 from noctule.arena.population import count_hits
 from noctule.arena.score import BATCH, MAX_LIVES, fresh_layouts
 from noctule.errors import BadInput
-from noctule.plots.arena_life import animate_life, plot_life
+from noctule.plots.arena_life import animate_life, check_picture_name, plot_life
 from noctule.progress import Report, silent
 from noctule_sim.arena.engine import Trace, trace
 
 MAX_STEPS = 100_000
 
-_FORMATS = (".gif", ".png", ".svg", ".pdf")
 _STEPS_AFTER_LAST_HIT = 100
 
 
@@ -37,8 +36,7 @@ def replay(
     report: Report = silent,
 ) -> tuple[int, int]:
     """Draw a life's first `steps`, or up to its last hit. Gives the whole life's small and big hits."""
-    if out.suffix.lower() not in _FORMATS:
-        raise BadInput(f"{out} is not a picture's name; end it in {' or '.join(_FORMATS)}.")
+    check_picture_name(out, ".gif")
     recorded = record_life(agent, life=life, seed=seed)
     last_hit = int(recorded.hit_steps.max())
     until_done = last_hit + _STEPS_AFTER_LAST_HIT if last_hit else agent.world.life_steps

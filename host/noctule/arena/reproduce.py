@@ -12,8 +12,7 @@ from noctule.arena.probe import CONDITIONS
 from noctule.arena.study import Subject, study
 from noctule.errors import BadInput
 from noctule.files import write_csv, write_whole
-from noctule.plots.arena_probe import plot_encounters, plot_probe
-from noctule.plots.fitness import plot_generations
+from noctule.plots.arena_probe import plot_encounters, plot_fitness, plot_probe
 from noctule.progress import Report, silent
 from noctule_sim.arena.world import PRESETS
 
@@ -131,7 +130,7 @@ def _seed_row(subject: Subject) -> dict[str, object]:
 
 def _draw(result: PresetResult, folder: Path) -> None:
     history, found = best_run(result.subjects).evolved.history, result.drawn.probe
-    plot_generations(history, {"fitness": ["best_fitness", "mean_fitness"]}, folder / "figure-3.png")
+    plot_fitness(history, folder / "figure-3.png")
     plot_encounters(found.encounters, folder / "figure-5.png", is_small=True)
     plot_encounters(found.encounters, folder / "figure-6.png", is_small=False)
     plot_probe(found, folder / "probe.png")

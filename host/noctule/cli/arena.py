@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
+from noctule.cli.arena_output import print_probe, print_score
 from noctule.cli.options import Assignments, Force, Jobs, Json, Method, MethodOption, Resume, Seed
-from noctule.cli.output import note, print_json, print_table
+from noctule.cli.output import note, print_json
 
 if TYPE_CHECKING:
     from noctule.arena.agent import Agent
-    from noctule.arena.probe import Probe
 
 app = typer.Typer(help="Evolve and test agents that tell small circles from big ones.", rich_markup_mode=None)
 
@@ -40,18 +40,20 @@ def evolve(
     """Evolve an agent, then score it on fresh layouts."""
     from noctule.arena.evolve import Experiment, evolve
     from noctule.arena.score import score
+    from noctule.plots.arena_probe import plot_fitness
     from noctule.progress import progress_bar
     from noctule_sim.settings import parse_assignments
 
     experiment = Experiment.of(preset, method.value, parse_assignments(assignments or []))
     with progress_bar("Evolving") as report:
-        agent = evolve(
-            experiment, seed=seed, jobs=jobs, out=out, resume=resume, force=force, report=report
-        ).agent
+        evolved = evolve(experiment, seed=seed, jobs=jobs, out=out, resume=resume, force=force, report=report)
+    agent = evolved.agent
+    if evolved.folder:
+        plot_fitness(evolved.history, evolved.folder / "fitness.png")
     with progress_bar("Scoring") as report:
         figures = score(agent, lives=lives, jobs=jobs, report=report).figures()
     note(f"Wrote {out}.")
-    _print_score(agent, figures, as_json)
+    print_score(agent, figures, as_json)
 
 
 @app.command()
@@ -71,7 +73,7 @@ def score(
     agent = _open(path, preset, assignments)
     with progress_bar("Scoring") as report:
         figures = score(agent, lives=lives, seed=seed, jobs=jobs, report=report).figures()
-    _print_score(agent, figures, as_json)
+    print_score(agent, figures, as_json)
 
 
 @app.command()
@@ -116,9 +118,12 @@ def probe(
 ) -> None:
     """Test how robust an agent is, which cue it uses and whether it oscillates."""
     from noctule.arena.probe import probe
+    from noctule.plots.arena_life import check_picture_name
     from noctule.plots.arena_probe import plot_probe
     from noctule.progress import progress_bar
 
+    if out:
+        check_picture_name(out)
     agent = _open(path, preset, assignments)
     with progress_bar("Probing") as report:
         found = probe(agent, lives=lives, seed=seed, jobs=jobs, report=report)
@@ -128,7 +133,7 @@ def probe(
     if as_json:
         print_json(found.figures())
     else:
-        _print_probe(found)
+        print_probe(found)
 
 
 def reproduce_arena(
@@ -177,55 +182,3 @@ def _open(path: Path, preset: str | None, assignments: list[str] | None) -> "Age
     from noctule_sim.settings import parse_assignments
 
     return load_agent(path).moved(preset, parse_assignments(assignments or []))
-
-
-def _print_score(agent: "Agent", figures: dict[str, float], as_json: bool) -> None:
-    if as_json:
-        print_json({**figures, "last_fitness": agent.origin.last_fitness})
-        return
-    print(
-        "Fitness {mean_fitness:.2f} ± {standard_error:.2f} over {lives:,} fresh lives: "
-        "{small_hits:.2f} small and {big_hits:.2f} big hits a life; "
-        "{perfect_rate:.0%} of lives perfect.".format(**figures)
-    )
-    print(f"In its last generation, for which it was chosen, it scored {agent.origin.last_fitness:.3g}.")
-
-
-def _print_probe(found: "Probe") -> None:
-    keys = ("mean_fitness", "small_hits", "big_hits")
-    _print_figures(
-        ["condition", "fitness", "small hits", "big hits"],
-        {name: [figures[key] for key in keys] for name, figures in found.conditions.items()},
-    )
-    diameters = found.curves["unchanged"].diameters
-    _print_figures(
-        ["hit rate by diameter", *(f"{diameter:g}" for diameter in diameters), "threshold"],
-        {name: [*curve.hit_rates, curve.threshold] for name, curve in found.curves.items()},
-    )
-    as_a_point = {f"{size}, point body": found.point_body_patterns[size] for size in ("small", "big")}
-    patterns = found.patterns | as_a_point
-    _print_figures(
-        ["encounters", "hit", "closest", "oscillate", "at distance", "then hit", "then left"],
-        {
-            f"{name} ({seen.encounters})": [
-                seen.hit_rate,
-                seen.closest_distance,
-                seen.oscillation_rate,
-                seen.oscillation_distance,
-                seen.hit_after_oscillation_rate,
-                seen.left_after_oscillation_rate,
-            ]
-            for name, seen in patterns.items()
-        },
-    )
-    speed, turn_rad = found.blind_speed, found.blind_turn_rad
-    print(f"With nothing in view, each step moves {speed:.3f} and turns {turn_rad:.4f} rad.")
-
-
-def _print_figures(header: list[str], rows: dict[str, list[float | None]]) -> None:
-    cells = [
-        [name.replace("_", " "), *("-" if x is None else f"{x:.2f}" for x in row)]
-        for name, row in rows.items()
-    ]
-    print_table(header, cells)
-    print()

@@ -1,4 +1,4 @@
-"""An agent's laboratory tests, and the paper's figures 5 and 6."""
+"""An agent's laboratory tests, and the paper's figures 3, 5 and 6."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,9 +10,15 @@ from noctule.arena.encounters import Encounter
 from noctule.arena.probe import Probe
 from noctule.plots.arena_life import BIG_COLOUR, SMALL_COLOUR
 from noctule.plots.canvas import new_figure, save_figure
+from noctule.plots.fitness import plot_generations
+from noctule.runs.folder import Figures
 
 _ENCOUNTERS_DRAWN = 5
 _STEPS_DRAWN = 300
+
+
+def plot_fitness(history: Sequence[Figures], path: Path) -> None:
+    plot_generations(history, {"fitness": ["best_fitness", "mean_fitness"]}, path)
 
 
 def plot_probe(found: Probe, path: Path) -> None:

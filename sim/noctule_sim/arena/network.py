@@ -48,29 +48,47 @@ def feed_hidden(block: Block, sightings: Sightings, sums: Floats, retina: Floats
 
 @inlined
 def feed_motors(block: Block) -> None:
-    """This uses up the hidden units' input, and leaves it at 0 for the next step."""
+    """This uses up the hidden units' input, and leaves it at 0 for the next step.
+
+    Several short loops beat one long one: the processor overlaps their turns.
+    """
+    units = len(block.motor_weights) // (MOTORS * BLOCK)
     for life in range(0, block.lives, WIDTH):
-        for unit in range(0, len(block.hidden) // BLOCK, WIDTH):
-            transpose(block.hidden, unit * BLOCK + life * WIDTH)
+        for unit in range(0, units, WIDTH):
+            transpose(block.hidden, _hidden_index(unit, life))
     for life in range(0, block.lives, WIDTH):
-        forward = backward = left = right = spread(0)
-        for unit in range(len(block.motor_weights) // (MOTORS * BLOCK)):
-            within = unit % WIDTH
-            activation = _sigmoid(load(block.hidden, (unit - within) * BLOCK + (life + within) * WIDTH))
-            row = unit * MOTORS * BLOCK + life
-            forward = fma(activation, load(block.motor_weights, row), forward)
-            backward = fma(activation, load(block.motor_weights, row + BLOCK), backward)
-            left = fma(activation, load(block.motor_weights, row + 2 * BLOCK), left)
-            right = fma(activation, load(block.motor_weights, row + 3 * BLOCK), right)
-        store(block.motors, life, forward)
-        store(block.motors, life + BLOCK, backward)
-        store(block.motors, life + 2 * BLOCK, left)
-        store(block.motors, life + 3 * BLOCK, right)
-    for index in range(0, len(block.hidden), WIDTH):
-        store(block.hidden, index, 0)
+        for unit in range(units):
+            index = _hidden_index(unit, life)
+            store(block.hidden, index, _power_of_two(load(block.hidden, index)))
+    for life in range(0, block.lives, WIDTH):
+        _weigh_hidden(block, life, units)
+        for unit in range(len(block.hidden) // BLOCK):
+            store(block.hidden, _hidden_index(unit, life), 0)
     for life in range(0, block.lives, WIDTH):
         for index in range(life, MOTORS * BLOCK, BLOCK):
-            store(block.motors, index, _sigmoid(load(block.motors, index)))
+            store(block.motors, index, 1 / (1 + _power_of_two(load(block.motors, index))))
+
+
+@inlined
+def _hidden_index(unit: int, life: int) -> int:
+    """Input gathers in squares of lives by units, a life to a row. This is a unit's row once transposed."""
+    return (unit - unit % WIDTH) * BLOCK + (life + unit % WIDTH) * WIDTH
+
+
+@inlined
+def _weigh_hidden(block: Block, life: int, units: int) -> None:
+    forward = backward = left = right = spread(0)
+    for unit in range(units):
+        activation = 1 / (1 + load(block.hidden, _hidden_index(unit, life)))
+        row = unit * MOTORS * BLOCK + life
+        forward = fma(activation, load(block.motor_weights, row), forward)
+        backward = fma(activation, load(block.motor_weights, row + BLOCK), backward)
+        left = fma(activation, load(block.motor_weights, row + 2 * BLOCK), left)
+        right = fma(activation, load(block.motor_weights, row + 3 * BLOCK), right)
+    store(block.motors, life, forward)
+    store(block.motors, life + BLOCK, backward)
+    store(block.motors, life + 2 * BLOCK, left)
+    store(block.motors, life + 3 * BLOCK, right)
 
 
 @inlined
@@ -97,10 +115,10 @@ def _feed_from_retina(block: Block, life: int, sums: Floats, retina: Floats) -> 
 
 
 @inlined
-def _sigmoid(scaled: Lanes) -> Lanes:
-    """1 / (1 + 2^scaled), to within 2e-6. The polynomial is a least-squares fit, exact at 0 and 1."""
-    bounded = minimum(maximum(scaled, -_SATURATION), _SATURATION)
+def _power_of_two(exponent: Lanes) -> Lanes:
+    """To within 4 parts in a million. The polynomial is a least-squares fit, exact at 0 and 1."""
+    bounded = minimum(maximum(exponent, -_SATURATION), _SATURATION)
     whole = floor(bounded)
     part = bounded - whole
     power = fma(fma(fma(fma(0.01354243, part, 0.05205482), part, 0.24136979), part, 0.69303297), part, 1)
-    return 1 / (1 + ldexp(power, whole))
+    return ldexp(power, whole)

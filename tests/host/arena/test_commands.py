@@ -1,0 +1,123 @@
+import csv
+import json
+import shutil
+
+import joblib
+import pytest
+from PIL import Image
+
+from noctule.arena.evolve import Experiment
+from noctule.arena.study import study
+
+QUICK = ["--set", "generations=3", "--set", "life_steps=300", "--set", "population=10", "--lives", 16]
+
+
+def test_evolve_writes_an_agent_that_scores_as_it_said(noctule, tmp_path):
+    out = tmp_path / "a.json"
+    evolved = noctule("arena", "evolve", "--out", out, "--preset", "no-cue", *QUICK, "--json")
+    assert "Evolving 3/3" in evolved.err
+    assert noctule("arena", "score", out, "--lives", 16, "--json").json == evolved.json
+    assert evolved.json["mean_fitness"] == evolved.json["small_hits"] - evolved.json["big_hits"]
+    settings = json.loads((tmp_path / "a.json.run" / "settings.json").read_text())
+    assert (settings["world"]["fog"], settings["search"]["population"]) == ("removed", 10)
+    assert len((tmp_path / "a.json.run" / "generations.csv").read_text().splitlines()) == 4
+    assert (tmp_path / "a.json.run" / "fitness.png").exists()
+
+
+def test_evolve_replaces_a_run_only_by_force(noctule, tmp_path):
+    command = ["arena", "evolve", "--out", out := tmp_path / "a.json", "--method", "paper", *QUICK]
+    assert "over 16 fresh lives" in noctule(*command).out
+    first = out.read_bytes()
+    assert "--force" in noctule(*command, "--seed", 1).refusal()
+    assert "seed = 0, not 1" in noctule(*command, "--seed", 1, "--resume").refusal()
+    assert out.read_bytes() == first
+    assert noctule(*command, "--seed", 1, "--force").code == 0
+    assert out.read_bytes() != first
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ("--set max_sped=1", "no key 'max_sped'; the nearest is max_speed"),
+        ("--set small_circles=20", "30 circles do not fit on 25 cells"),
+        ("--set small_circles=0 --set big_circles=0", "needs a circle"),
+        ("--set big_diameter=12", "fill a cell of side 12"),
+        ("--set small_diameter=2", "small_diameter is above"),
+        ("--set fog=thick", "fog cannot be 'thick'"),
+        ("--set max_speed=nan", "max_speed cannot be"),
+        ("--set population=1", "population cannot be"),
+        ("--set population=10000 --set hidden_units=64", "over the limit"),
+        ("--set elites=2", "no key 'elites'"),
+        ("--method paper --set elites=21", "21 elites are more than the 20 parents"),
+        ("--preset fast", "no preset 'fast'; the presets are default, slow-turn, no-cue"),
+    ],
+)
+def test_bad_settings_get_one_short_sentence_and_write_nothing(noctule, tmp_path, arguments, words):
+    sentence = noctule("arena", "evolve", "--out", tmp_path / "a.json", *arguments.split()).refusal()
+    assert words in sentence
+    assert "{" not in sentence
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_score_takes_another_world(noctule, sample):
+    command = ["arena", "score", sample, "--lives", 16, "--json"]
+    assert noctule(*command).json["small_hits"] > 4
+    assert noctule(*command, "--preset", "no-cue").json["small_hits"] < 2
+    assert noctule(*command, "--set", "max_speed=0").json["small_hits"] == 0
+
+
+def test_replay_draws_a_gif_beside_the_agent_or_a_still(noctule, sample, tmp_path):
+    agent = shutil.copy(sample, tmp_path / "a.json")
+    replayed = noctule("arena", "replay", agent, "--steps", 5, "--json").json
+    assert (
+        replayed["small_hits"] == noctule("arena", "score", agent, "--lives", 1, "--json").json["small_hits"]
+    )
+    with Image.open(tmp_path / "a.json.gif") as gif:
+        assert gif.n_frames == 6
+    assert "Life 2" in noctule("arena", "replay", agent, "--life", 2, "--out", tmp_path / "a.png").out
+    with Image.open(tmp_path / "a.png") as still:
+        assert still.format == "PNG"
+
+
+@pytest.mark.parametrize("command", ["replay", "probe"])
+def test_a_picture_never_replaces_the_agent(noctule, sample, tmp_path, command):
+    agent = shutil.copy(sample, tmp_path / "a.json")
+    outcome = noctule("arena", command, agent, "--out", agent)
+    assert outcome.err == outcome.refusal() + "\n"
+    assert "not a picture's name" in outcome.refusal()
+    assert agent.read_bytes() == sample.read_bytes()
+
+
+def test_probe_reports_every_test(noctule, sample):
+    command = ["arena", "probe", sample, "--lives", 32, "--set", "life_steps=2000"]
+    found = noctule(*command, "--json").json
+    assert found["small_hits"] > 2 > 0.5 > found["conditions"]["point_body"]["small_hits"]
+    assert found["psychometric"]["unchanged"]["diameters"][::10] == [0.25, 1.5]
+    assert f"{found['encounters']['big']['oscillation_distance']:.2f}" in noctule(*command).out
+
+
+def test_reproduce_writes_the_figures_and_tables_and_keeps_them(noctule, tmp_path):
+    options = ["--preset", "slow-turn", *QUICK, "--json"]
+    command = ["reproduce", "arena", "--out", out := tmp_path / "paper", "--seeds", 2, *options]
+    result = noctule(*command).json["presets"]["slow-turn"]
+    pictures = {path.name for path in (out / "slow-turn").glob("*.png")}
+    assert pictures == {"figure-3.png", "figure-5.png", "figure-6.png", "probe.png"}
+    assert all(verdict["result"] in (out / "claims.md").read_text() for verdict in result["claims"])
+    assert [row["seed"] for row in csv.DictReader((out / "seeds.csv").read_text().splitlines())] == ["0", "1"]
+    assert "not empty" in noctule(*command).refusal()
+    noctule("arena", "evolve", "--out", tmp_path / "a.json", "--method", "paper", "--seed", 1, *options)
+    assert (tmp_path / "a.json").read_bytes() == (out / "slow-turn" / "seed-1.json").read_bytes()
+
+
+def test_seeds_give_the_same_bytes_in_worker_processes(tmp_path):
+    experiments = [Experiment.of(method="paper", changes={"generations": 3, "life_steps": 300})]
+    here = study(experiments, [0, 1], tmp_path / "here", lives=8, jobs=1)["default"]
+    with joblib.parallel_config(backend="loky"):
+        there = study(experiments, [0, 1], tmp_path / "there", lives=8, jobs=2)["default"]
+    assert [subject.probe.figures() for subject in here] == [subject.probe.figures() for subject in there]
+    files = [
+        [path.read_bytes() for path in sorted(tmp_path.glob(f"{side}/*/*.json"))]
+        for side in ("here", "there")
+    ]
+    assert len(files[0]) == 2
+    assert files[0] == files[1]
