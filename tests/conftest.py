@@ -1,10 +1,14 @@
+import os
+import shutil
 from dataclasses import dataclass
 from json import loads
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
 from noctule.cli.main import run
+from noctule.emulation.image import image_path
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -38,3 +42,31 @@ def noctule(capsys):
         return Outcome(code, *capsys.readouterr())
 
     return call
+
+
+@pytest.fixture(autouse=True)
+def own_config_folder(tmp_path, monkeypatch):
+    """No test reads or writes the user's keys."""
+    monkeypatch.setattr("noctule.link.keys.user_config_path", lambda name: tmp_path / "config")
+
+
+def present(path, what):
+    """Skips without the file, except under CI, where that is a failure."""
+    if not (path and Path(path).is_file()):
+        (pytest.fail if os.environ.get("NOCTULE_REQUIRE_ALL") else pytest.skip)(f"needs {what}")
+    return Path(path).resolve()
+
+
+@pytest.fixture(scope="session")
+def pico_image():
+    return present(image_path(), "the Pico image: set NOCTULE_PICO_UF2")
+
+
+@pytest.fixture(scope="session")
+def wall_following():
+    return present(os.environ.get("NOCTULE_WALL_FOLLOWING"), "the UCI data: set NOCTULE_WALL_FOLLOWING")
+
+
+@pytest.fixture(scope="session")
+def micropython():
+    return present(shutil.which("micropython"), "MicroPython's Unix port on PATH")

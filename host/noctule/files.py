@@ -3,10 +3,11 @@
 import csv
 import io
 import os
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_FORMULA = re.compile(r"(?!-[\d.]+\Z)[-=+@\t\r]")  # a plain negative number is none
 
 
 def write_whole(path: Path, data: bytes) -> None:
@@ -25,10 +26,11 @@ def write_csv(path: Path, rows: Sequence[Mapping[str, object]]) -> None:
     columns = list(dict.fromkeys(key for row in rows for key in row))
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(map(_as_text, columns))
-    writer.writerows([_as_text(row.get(column, "")) for column in columns] for row in rows)
+    writer.writerow(map(as_text, columns))
+    writer.writerows([as_text(row.get(column, "")) for column in columns] for row in rows)
     write_whole(path, text.getvalue().encode())
 
 
-def _as_text(value: object) -> object:
-    return f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_STARTS) else value
+def as_text(value: object) -> object:
+    """A CSV cell that no spreadsheet will run as a formula."""
+    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value

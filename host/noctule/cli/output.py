@@ -13,13 +13,13 @@ def note(sentence: str) -> None:
     print(sentence, file=sys.stderr)
 
 
-def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """The first column is set left and the rest right. Nothing is cut or wrapped to fit the terminal."""
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], text_columns: int = 1) -> None:
+    """The first columns are set left and the rest right. Nothing is cut or wrapped to fit the terminal."""
     from rich.cells import cell_len
 
     lines = [list(header), *([str(cell) for cell in row] for row in rows)]
     widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
     for line in lines:
         gaps = [" " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True)]
-        rest = (gap + cell for gap, cell in zip(gaps[1:], line[1:], strict=True))
-        print("  ".join([line[0] + gaps[0], *rest]).rstrip())
+        cells = (cell + gaps[at] if at < text_columns else gaps[at] + cell for at, cell in enumerate(line))
+        print("  ".join(cells).rstrip())

@@ -34,9 +34,7 @@ def load_model(path: Path | str) -> Model:
 
 
 def model_to_bytes(model: Model) -> bytes:
-    score_bits = np.unpackbits(
-        model.scores[..., None], axis=-1, count=model.architecture.bits, bitorder="little"
-    )
+    score_bits = np.unpackbits(model.scores[..., None], axis=-1, count=model.architecture.bits, bitorder="little")
     tables = np.packbits(score_bits, bitorder="little").tobytes()
     fields, inputs = _header_fields(model), _vector_inputs(model)
     # The firmware's recall is the definition, so it answers the test vectors, from a draft of the file.

@@ -58,14 +58,10 @@ class PaperBreeder:
     def random(self, rng: Generator) -> Genome:
         shape = _pick(self.shapes, rng)
         layers = int(rng.integers(1, self.most_layers + 1))
-        main_layers = (
-            int(rng.integers(1, layers // 2 + 1)) if layers > 1 and rng.random() < self.main_share else 0
-        )
+        main_layers = int(rng.integers(1, layers // 2 + 1)) if layers > 1 and rng.random() < self.main_share else 0
         pre = tuple(_random_layer(self.pre_offsets, shape, rng) for _ in range(layers - main_layers))
         main = tuple(_random_layer(self.main_offsets, shape, rng) for _ in range(main_layers))
-        classes, bits, passes = (
-            _pick(choices, rng) for choices in (self.class_counts, self.bits, self.passes)
-        )
+        classes, bits, passes = (_pick(choices, rng) for choices in (self.class_counts, self.bits, self.passes))
         return Genome(pre, main, classes, shape, bits, passes, _pick(self.balances, rng))
 
     def cross(self, first: Genome, second: Genome, rng: Generator) -> Genome:
@@ -131,13 +127,9 @@ class FineBreeder(PaperBreeder):
             mutants.append(replace(genome, pre=genome.pre[1:] or genome.pre))
             mutants.append(replace(genome, main=genome.main[1:]))
         elif genome.layers < MAX_LAYERS and rng.random() < self.main_share:
-            mutants.append(
-                replace(genome, main=(*genome.main, _random_layer(self.main_offsets, genome.shape, rng)))
-            )
+            mutants.append(replace(genome, main=(*genome.main, _random_layer(self.main_offsets, genome.shape, rng))))
         elif genome.layers < MAX_LAYERS:
-            mutants.append(
-                replace(genome, pre=(*genome.pre, _random_layer(self.pre_offsets, genome.shape, rng)))
-            )
+            mutants.append(replace(genome, pre=(*genome.pre, _random_layer(self.pre_offsets, genome.shape, rng))))
         return _pick([mutant for mutant in mutants if mutant != genome] or mutants, rng)
 
 
@@ -167,9 +159,7 @@ def _jitter(offset: Offset, shape: tuple[int, int], rng: Generator) -> Offset:
 def _cross_layers(first: tuple[Layer, ...], second: tuple[Layer, ...]) -> tuple[Layer, ...]:
     """The child has as many layers as `first`, and those that `second` lacks pass whole."""
     pairs = zip(first, second, strict=False)
-    return (
-        tuple(one[: len(one) // 2] + other[len(other) // 2 :] for one, other in pairs) + first[len(second) :]
-    )
+    return tuple(one[: len(one) // 2] + other[len(other) // 2 :] for one, other in pairs) + first[len(second) :]
 
 
 def _change_layer(layers: tuple[Layer, ...], index: int, layer: Layer) -> tuple[Layer, ...]:
@@ -192,13 +182,9 @@ def _rewire(layers: tuple[Layer, ...], shape: tuple[int, int], rng: Generator) -
     return _change_layer(layers, index, tuple(layer))
 
 
-def _resize_layer(
-    layers: tuple[Layer, ...], step: int, shape: tuple[int, int], rng: Generator
-) -> tuple[Layer, ...]:
+def _resize_layer(layers: tuple[Layer, ...], step: int, shape: tuple[int, int], rng: Generator) -> tuple[Layer, ...]:
     if not layers:
         return layers
     index = int(rng.integers(len(layers)))
     layer = layers[index]
-    return _change_layer(
-        layers, index, layer + _random_layer((1, 1), shape, rng) if step > 0 else layer[:-1] or layer
-    )
+    return _change_layer(layers, index, layer + _random_layer((1, 1), shape, rng) if step > 0 else layer[:-1] or layer)

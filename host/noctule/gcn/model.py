@@ -67,9 +67,7 @@ class Model:
         """Rows of distances as the whole millimetres that recall reads."""
         distances = np.atleast_2d(np.asarray(distances_mm, float))
         if distances.ndim != 2 or distances.shape[1] != len(self.sensors):
-            raise BadInput(
-                f"The model needs rows of {len(self.sensors)} distances, not {distances.shape[-1]}."
-            )
+            raise BadInput(f"The model needs rows of {len(self.sensors)} distances, not {distances.shape[-1]}.")
         return whole_millimetres(distances)
 
 

@@ -28,7 +28,7 @@ class ArchitectureSearch:
 
     breeder: PaperBreeder
     judge: Callable[[Genome], Figures]
-    """Gives at least "fitness", lower being better, and "table_bytes", which breaks ties. It must be repeatable."""
+    """Repeatably gives at least "fitness", lower being better, and "table_bytes", which breaks ties."""
     describe: Callable[[Figures], str]
     """Puts the best verdict into a few words."""
     generations: int
@@ -69,9 +69,7 @@ class ArchitectureSearch:
 
     def tell(self, state: Population, candidates: Sequence[Genome], results: Sequence[Figures]) -> Population:
         population = state[: self.elites] + list(map(Ranked, candidates, results))
-        return sorted(
-            population, key=lambda ranked: (ranked.verdict["fitness"], ranked.verdict["table_bytes"])
-        )
+        return sorted(population, key=lambda ranked: (ranked.verdict["fitness"], ranked.verdict["table_bytes"]))
 
     def figures(self, state: Population) -> Figures:
         genome, verdict = state[0]
@@ -89,9 +87,7 @@ class ArchitectureSearch:
         return {"population": pack_json([(asdict(genome), verdict) for genome, verdict in state])}
 
     def unpack(self, arrays: Arrays) -> Population:
-        return [
-            Ranked(Genome.from_json(genome), verdict) for genome, verdict in unpack_json(arrays["population"])
-        ]
+        return [Ranked(Genome.from_json(genome), verdict) for genome, verdict in unpack_json(arrays["population"])]
 
 
 def paper_fitness(error: float, layers: int) -> float:

@@ -61,9 +61,7 @@ def train_scores(
     lanes = -(-architecture.classes // _LANES) * _LANES
     row_weights = (weights / weights.mean()).astype(np.float32)
 
-    def learn(
-        wiring: Wiring, addressed: NDArray[np.uint32], head_start: NDArray[np.int32]
-    ) -> NDArray[np.uint8]:
+    def learn(wiring: Wiring, addressed: NDArray[np.uint32], head_start: NDArray[np.int32]) -> NDArray[np.uint8]:
         scores = np.full((wiring.table_rows, lanes), top / 2, np.float32)
         step = lesson.rate / logits_per_step / addressed.shape[1]
         settings = (float(top), float(logits_per_step), float(step), lesson.label_noise)

@@ -1,0 +1,98 @@
+"""`noctule inspect`."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from noctule.cli import options as shared
+from noctule.cli.output import note, print_json, print_table
+from noctule_fw.model_file import MAGIC, MAX_CLASSES
+
+if TYPE_CHECKING:
+    from noctule.logs.log import LogFormat
+
+
+def inspect(
+    path: Annotated[Path, Argument(metavar="MODEL|LOG", parser=shared.model_path)],
+    out: Annotated[Path | None, Option(help="Draw a model's wiring to this .png, .svg or .pdf.")] = None,
+    sensors: shared.Sensors = None,
+    label: shared.Label = None,
+    unit: shared.Unit = None,
+    no_echo_above: shared.NoEchoAbove = None,
+    keep: shared.Keep = None,
+    as_json: shared.Json = False,
+) -> None:
+    """Describe a model, or a log's columns, classes and oddities."""
+    with path.open("rb") as file:
+        is_model = path.suffix.lower() == ".gcn" or file.read(len(MAGIC)) == MAGIC
+    if is_model:
+        _inspect_model(path, out, as_json)
+    else:
+        shared.refuse_unused("draws a model, and `noctule plot` draws a log", out=out)
+        _inspect_log(path, shared.log_format(sensors, label, unit, no_echo_above, keep), as_json)
+
+
+def _inspect_model(path: Path, out: Path | None, as_json: bool) -> None:
+    from noctule.gcn.cost import decision_us
+    from noctule.gcn.file import load_model
+
+    model = load_model(path)
+    shape, matrix = model.architecture, model.architecture.matrix
+    time_us = round(decision_us(shape, len(model.sensors)))
+    if out:
+        from noctule.plots.wiring import plot_wiring
+
+        plot_wiring(model, out)
+    if as_json:
+        layers = {
+            "pre": shape.pre,
+            "main": shape.main,
+            "passes": shape.passes,
+            "bits": shape.bits,
+            "merge": shape.merge,
+        }
+        sizes = {"table_bytes": shape.table_bytes, "file_bytes": path.stat().st_size, "decision_us": time_us}
+        meanings = {
+            "classes": model.class_names,
+            "steer_deg": dict(model.classes),
+            "sensors": dict(model.sensors),
+        }
+        print_json({**sizes, **meanings, "signals": model.signals, "matrix": [matrix.rows, matrix.columns], **layers})
+        return
+    print(f"{shape.table_bytes:,} bytes of tables, in a file of {path.stat().st_size:,}.")
+    print(f"A decision takes about {time_us / 1000:.2f} ms on a Pico.")
+    print(f"Matrix {matrix.rows} × {matrix.columns}, {shape.bits}-bit cells, merged by {shape.merge}.")
+    for group, members in (("Pre", shape.pre), (f"Main (passes: {shape.passes})", shape.main)):
+        for number, layer in enumerate(members, 1):
+            print(f"{group} layer {number} reads offsets {' '.join(f'({down},{right})' for down, right in layer)}")
+    for heading, pairs in (("Sensor", model.sensors), ("Class", model.classes)):
+        print()
+        print_table(
+            [heading, "degrees left"],
+            ([name, "unknown" if angle is None else angle] for name, angle in pairs),
+        )
+    if model.signals:
+        print(f"\nSignals: {', '.join(model.signals)}")
+    print(f"\nDrew {out}." if out else "\nAdd --out wiring.png for a picture of the wiring.")
+
+
+def _inspect_log(path: Path, form: "LogFormat", as_json: bool) -> None:
+    from noctule.logs.survey import survey_log
+
+    survey = survey_log(path, form)
+    for sentence in survey.notes:
+        note(sentence)
+    if as_json:
+        print_json(asdict(survey))
+        return
+    print(f"{survey.rows:,} rows.\n")
+    rows = ([f"{column.number} {column.name}", column.holds, "; ".join(column.oddities)] for column in survey.columns)
+    print_table(["Column", "holds", "oddities"], rows, text_columns=3)
+    if len(survey.classes) > MAX_CLASSES:
+        print(f"\nThe label has {len(survey.classes)} different values. If they are steering, evolve bins them.")
+    elif survey.classes:
+        print()
+        counts = ([name, count, f"{count / survey.rows:.1%}"] for name, count in survey.classes.items())
+        print_table(["Class", "rows", "share"], counts)

@@ -1,0 +1,140 @@
+"""`noctule score` and `noctule predict`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from noctule.cli import options as shared
+from noctule.cli.output import note, print_json, print_table
+from noctule.errors import BadInput
+
+if TYPE_CHECKING:
+    from noctule.learning.score import Score
+
+
+def score(
+    model: shared.OptionalModel = None,
+    logs: Annotated[list[Path] | None, Argument(metavar="[LOG]...", help="Labelled drives.")] = None,
+    sensors: shared.Sensors = None,
+    label: shared.Label = None,
+    unit: shared.Unit = None,
+    no_echo_above: shared.NoEchoAbove = None,
+    keep: shared.Keep = None,
+    suite: Annotated[str | None, Option(help="Drive in test rooms: clutter or flat.")] = None,
+    rooms: Annotated[int | None, Option(min=1, help="How many rooms, or runs of each world.")] = None,
+    worlds: Annotated[list[Path] | None, Option("--world", help="Drive in a world file. Repeatable.")] = None,
+    wander: Annotated[bool, Option("--wander", help="Drive with no goal.")] = False,
+    stress: Annotated[bool, Option("--stress", help="Repeat with one thing worse at a time.")] = False,
+    driver: Annotated[str | None, Option(metavar="FILE.py:FUNCTION", help="Score your own controller.")] = None,
+    out: Annotated[Path | None, Option(help="Save the figures by room.")] = None,
+    robot: shared.RobotFile = None,
+    seed: shared.Seed = 0,
+    jobs: shared.Jobs = None,
+    assignments: shared.Assignments = None,
+    as_json: shared.Json = False,
+) -> None:
+    """Score a model on logs, or by how it drives in simulated rooms."""
+    if not (model and logs):
+        from noctule.cli.driving import score_closed_loop
+
+        described = {
+            "sensors": sensors,
+            "label": label,
+            "unit": unit,
+            "no_echo_above": no_echo_above,
+            "keep": keep,
+        }
+        shared.refuse_unused("describes a log, but none is given", **described)
+        score_closed_loop(
+            model,
+            suite=suite,
+            rooms=rooms,
+            worlds=worlds or [],
+            wander=wander,
+            stress=stress,
+            driver=driver,
+            robot=shared.robot_path(robot),
+            seed=seed,
+            jobs=jobs,
+            assignments=assignments or [],
+            out=out,
+            as_json=as_json,
+        )
+        return
+    from noctule.gcn.file import load_model
+    from noctule.learning.score import score_on_log
+    from noctule.logs.log import read_logs
+
+    simulated = {
+        "suite": suite,
+        "rooms": rooms,
+        "world": worlds,
+        "wander": wander,
+        "stress": stress,
+        "out": out,
+    }
+    shared.refuse_unused("is for simulated rooms, not logs", **simulated, driver=driver, robot=robot, set=assignments)
+    network = load_model(model)
+    log = read_logs(logs, shared.log_format(sensors, label, unit, no_echo_above, keep))
+    result = score_on_log(network, log)
+    for sentence in log.notes:
+        note(sentence)
+    if result.training_rows:
+        share = result.training_rows / result.rows
+        note(f"This is no test: about {share:.0%} of these rows are the model's own training rows.")
+    if as_json:
+        print_json(result.figures())
+    else:
+        print_score(result)
+
+
+def print_score(result: "Score") -> None:
+    print(
+        f"Accuracy {result.accuracy:.1%} on {result.rows:,} rows. "
+        f"The majority class, {result.majority_class}, scores {result.majority_accuracy:.1%}.\n"
+    )
+    recall, numbers = result.recall, [f"as {number}" for number in range(1, len(result.classes) + 1)]
+    print_table(
+        ["Label", "rows", "recall", *numbers],
+        (
+            [f"{number} {name}", row.sum(), f"{recall[name]:.1%}" if name in recall else "-", *row]
+            for number, (name, row) in enumerate(zip(result.classes, result.confusion, strict=True), 1)
+        ),
+    )
+    if never := [name for name, rate in recall.items() if rate == 0]:
+        print(f"\nThe model is never right about {', '.join(never)}.")
+
+
+def predict(
+    model: shared.Model,
+    log: Annotated[Path, Argument(metavar="LOG")],
+    sensors: shared.Sensors = None,
+    label: shared.Label = None,
+    unit: shared.Unit = None,
+    no_echo_above: shared.NoEchoAbove = None,
+    keep: shared.Keep = None,
+    port: Annotated[str | None, Option(help="Let the board on this port compute the answers.")] = None,
+) -> None:
+    """Print the model's class for each row of a log."""
+    from noctule.gcn.file import load_model
+    from noctule.learning.score import check_sensors
+    from noctule.logs.log import read_logs
+
+    network = load_model(model)
+    rows = read_logs([log], shared.log_format(sensors, label, unit, no_echo_above, keep), labelled=False)
+    check_sensors(network, rows)
+    for sentence in rows.notes:
+        note(sentence)
+    if port is None:
+        answers = network.classify(rows.distances_mm).tolist()
+    else:
+        from noctule.link.board import connect
+        from noctule.progress import progress_bar
+
+        with connect(port) as board, progress_bar("Predicting") as report:
+            if not board.holds("model", model.read_bytes()):
+                raise BadInput(f"The board does not hold {model}; run `noctule flash {model}` first.")
+            answers = board.classify(rows.distances_mm, report)
+    names = network.class_names
+    print("\n".join(names[answer] for answer in answers))

@@ -1,0 +1,1 @@
+"""Evolving a model from logs, and scoring one on them."""

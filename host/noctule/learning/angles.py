@@ -1,0 +1,59 @@
+"""`--angles` and `--steer`: what a foreign log's sensors and labels mean in degrees. No sign is ever guessed."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from noctule.errors import BadInput
+from noctule.gcn.model import Sensor, SteeringClass
+from noctule.learning.labelling import Labelling, label_key
+from noctule.logs.numbers import parse_number
+
+
+def parse_angles(text: str) -> list[float]:
+    return [_degrees(part, "--angles") for part in text.split(",")]
+
+
+def parse_steer(text: str) -> dict[str, float]:
+    pairs = [part.rpartition("=") for part in text.split(",")]
+    if not all(label.strip() for label, _, _ in pairs):
+        raise BadInput("--steer takes LABEL=DEGREES pairs with left positive, like left=30,straight=0,right=-30.")
+    steer = {label_key(label.strip()): _degrees(degrees, "--steer") for label, _, degrees in pairs}
+    if len(steer) < len(pairs):
+        raise BadInput("--steer gives one label twice; give each once.")
+    return steer
+
+
+def sensors_at(sensors: tuple[Sensor, ...], angles_deg: Sequence[float] | None) -> tuple[Sensor, ...]:
+    if angles_deg is None:
+        return sensors
+    if len(angles_deg) != len(sensors):
+        raise BadInput(f"--angles has {len(angles_deg)} angles for {len(sensors)} sensors; give one for each.")
+    return tuple(Sensor(sensor.name, round(angle)) for sensor, angle in zip(sensors, angles_deg, strict=True))
+
+
+def steering_of(labelling: Labelling, steer_deg: Mapping[str, float] | None) -> tuple[SteeringClass, ...]:
+    """Words need an angle each. Numbers need two or more, and the rest lie on the lines between them."""
+    if steer_deg is None:
+        return tuple(SteeringClass(name) for name in labelling.names)
+    given = {label_key(label): degrees for label, degrees in steer_deg.items()}
+    points = sorted((number, given[key]) for key in given if (number := parse_number(key)) is not None)
+    classes = []
+    for name in labelling.names:
+        value = parse_number(name)
+        if label_key(name) in given:
+            degrees = given[label_key(name)]
+        elif value is not None and len(points) >= 2 and points[0][0] <= value <= points[-1][0]:
+            degrees = float(np.interp(value, *np.array(points).T))
+        else:
+            cure = f"add {name}=DEGREES" if value is None else "give the angles of the lowest and highest values"
+            raise BadInput(f"--steer gives no angle for the class {name!r}; {cure}.")
+        classes.append(SteeringClass(name, round(degrees)))
+    return tuple(classes)
+
+
+def _degrees(text: str, option: str) -> float:
+    degrees = parse_number(text.strip())
+    if degrees is None or abs(degrees) > 180:
+        raise BadInput(f"{option} takes degrees from -180 to 180 with left positive, not {text!r}.")
+    return degrees

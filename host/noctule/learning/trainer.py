@@ -1,0 +1,128 @@
+"""Trains a genome on a log's rows, and validates it on contiguous blocks that it was not trained on."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from joblib import Parallel, delayed
+from numpy.typing import NDArray
+
+from noctule.gcn.architecture import Architecture, Matrix, Threshold, gray_cells
+from noctule.gcn.genome import Genome
+from noctule.gcn.recall import class_totals
+from noctule.gcn.train import Lesson, train_scores, train_set_cells
+
+FOLDS = 4
+BLOCKS = 8
+GRAY_STEP_MM = 70
+GRAY_BITS = 6
+SHAPES = (
+    (2, 2),
+    (4, 2),
+    (4, 3),
+    (4, 4),
+    (5, 4),
+    (6, 4),
+    (7, 4),
+    (8, 4),
+    (8, 5),
+    (8, 6),
+    (8, 8),
+    (10, 8),
+    (12, 8),
+    (16, 8),
+)
+
+_LOOK_UPS_PER_TRIAL = 2_500_000  # so that a large candidate takes no longer than a small one
+_UPDATES_PER_TRIAL = (8000, 24_000)
+_FINAL_UPDATES = 40_000
+_FINAL_PASSES = 4
+
+Matrices = dict[tuple[int, int], list[Matrix]]
+"""For each shape: a matrix from each fold's training rows, and last the one from all rows."""
+
+
+def fold_of_rows(rows: int) -> NDArray[np.intp]:
+    """Neighbouring rows are near copies, so folds are made of whole blocks."""
+    return np.arange(rows) * BLOCKS // rows % FOLDS
+
+
+def class_weights(labels: NDArray[np.intp], balance: float) -> NDArray[np.float64]:
+    return (np.bincount(labels)[labels] / len(labels)) ** -balance
+
+
+def gray_matrices(sensors: int) -> Matrices:
+    cells = tuple(cell for sensor in range(sensors) for cell in gray_cells(sensor, GRAY_STEP_MM, GRAY_BITS))
+    return {(sensors, GRAY_BITS): [Matrix(cells, GRAY_BITS)] * (FOLDS + 1)}
+
+
+def threshold_matrices(
+    distances_mm: NDArray[np.int16], labels: NDArray[np.intp], seed: int, jobs: int | None
+) -> Matrices:
+    """A matrix of n cells holds the n best thresholds."""
+    from noctule.learning.thresholds import aligned, ranked_thresholds
+
+    folds = fold_of_rows(len(labels))
+    most = max(rows * columns for rows, columns in SHAPES)
+    rankings: list[list[Threshold]] = Parallel(n_jobs=jobs or -1, prefer="threads")(
+        delayed(ranked_thresholds)(distances_mm[rows], labels[rows], class_weights(labels[rows], 0.5), most, seed)
+        for rows in (folds != fold for fold in range(FOLDS + 1))
+    )
+    return {
+        (rows, columns): [
+            Matrix(aligned(ranking[: rows * columns], rankings[-1][: rows * columns]), columns) for ranking in rankings
+        ]
+        for rows, columns in SHAPES
+    }
+
+
+@dataclass(frozen=True, eq=False)
+class Trainer:
+    matrices: Matrices
+    set_cells: bool
+    seed: int
+
+    def architecture(self, genome: Genome, fold: int = FOLDS) -> Architecture:
+        matrix, passes = self.matrices[genome.shape][fold], genome.passes if genome.main else 1
+        merged = Architecture(matrix, genome.classes, genome.pre, genome.main, passes, genome.bits)
+        return replace(merged, merge="vote") if self.set_cells else merged
+
+    def validation_answers(
+        self, genome: Genome, distances_mm: NDArray[np.int16], labels: NDArray[np.intp]
+    ) -> NDArray[np.intp]:
+        """Each row's class, from thresholds and tables that were learned without its block."""
+        folds = fold_of_rows(len(labels))
+        neurons = genome.layers * genome.shape[0] * genome.shape[1]
+        updates = int(np.clip(_LOOK_UPS_PER_TRIAL // neurons, *_UPDATES_PER_TRIAL))
+        answers = np.empty_like(labels)
+        for fold in range(FOLDS):
+            architecture, held = self.architecture(genome, fold), folds == fold
+            symbols = architecture.matrix.encode(distances_mm)
+            scores = self._train(architecture, symbols[~held], labels[~held], genome.balance, updates)
+            answers[held] = class_totals(architecture, scores, symbols[held]).argmax(axis=1)
+        return answers
+
+    def final_scores(
+        self, genome: Genome, distances_mm: NDArray[np.int16], labels: NDArray[np.intp]
+    ) -> NDArray[np.uint8]:
+        """Trained on every row. Validation cannot vouch for a class that lies in one block, so this checks."""
+        architecture = self.architecture(genome)
+        symbols = architecture.matrix.encode(distances_mm)
+        updates = max(_FINAL_UPDATES, _FINAL_PASSES * len(labels))
+        for balance in np.arange(genome.balance, 1.01, 0.25):
+            scores = self._train(architecture, symbols, labels, float(balance), updates)
+            answers = class_totals(architecture, scores, symbols).argmax(axis=1)
+            if self.set_cells or set(labels[answers == labels].tolist()) == set(labels.tolist()):
+                break
+        return scores
+
+    def _train(
+        self,
+        architecture: Architecture,
+        symbols: NDArray[np.uint8],
+        labels: NDArray[np.intp],
+        balance: float,
+        updates: int,
+    ) -> NDArray[np.uint8]:
+        if self.set_cells:
+            return train_set_cells(architecture, symbols, labels)
+        return train_scores(architecture, symbols, labels, class_weights(labels, balance), Lesson(updates, self.seed))

@@ -1,0 +1,1 @@
+"""Reading sonar logs, from Noctule or from anywhere else."""

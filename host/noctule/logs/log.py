@@ -1,0 +1,177 @@
+"""Reading logs: distances in millimetres and, where they are wanted, labels."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from noctule.errors import BadInput
+from noctule.gcn.model import Sensor
+from noctule.logs.distances import MM_PER_UNIT, counts_up, read_distances
+from noctule.logs.keep import Condition
+from noctule.logs.layout import fold
+from noctule.logs.numbers import is_missing, parse_numbers
+from noctule.logs.table import Column, Table, read_table
+from noctule_fw.model_file import MAX_CLASSES, MAX_NAME_LENGTH, MAX_SENSORS
+
+OWN_LABEL = "steer_deg"
+OWN_TRAIN_FLAG = "train"
+_OWN_SENSOR = re.compile(r"(.+)@(-?\d{1,3})_mm", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class LogFormat:
+    """How to read a log from elsewhere. Noctule's own logs need none of it."""
+
+    sensors: Sequence[str] = ()
+    """Header names, or column numbers from 1."""
+    label: str | None = None
+    unit: str | None = None
+    no_echo_above: float | None = None
+    """In the log's own unit."""
+    keep: Sequence[str] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Log:
+    paths: tuple[Path, ...]
+    sensors: tuple[Sensor, ...]
+    distances_mm: NDArray[np.int16]
+    """[row, sensor], with NO_ECHO_MM for no echo."""
+    labels: NDArray[np.object_]
+    """Each row's label as it was written, or "" where none was read."""
+    origins: NDArray[np.int32]
+    """Each row's index in `paths`, and its line."""
+    column_names: tuple[str, ...]
+    """Of every column in the first file."""
+    labels_are_degrees: bool
+    notes: tuple[str, ...]
+    """What was dropped, and why."""
+
+    def where(self, row: int) -> str:
+        return f"{self.paths[self.origins[row, 0]]} line {self.origins[row, 1]}"
+
+
+def read_logs(paths: Sequence[Path | str], form: LogFormat | None = None, *, labelled: bool = True) -> Log:
+    """The rows of all `paths`, in order. With `labelled`, only the rows that have a label."""
+    form = form or LogFormat()
+    logs = [log_from_table(open_table(Path(path), form), form, labelled=labelled) for path in paths]
+    first = logs[0]
+    for other in logs[1:]:
+        if [(fold(name), angle) for name, angle in other.sensors] != [(fold(n), a) for n, a in first.sensors]:
+            raise BadInput(f"{other.paths[0]} has other sensors than {first.paths[0]}; give logs of one robot.")
+    return replace(
+        first,
+        paths=tuple(log.paths[0] for log in logs),
+        distances_mm=np.concatenate([log.distances_mm for log in logs]),
+        labels=np.concatenate([log.labels for log in logs]),
+        origins=np.concatenate([log.origins + np.array([index, 0], np.int32) for index, log in enumerate(logs)]),
+        notes=tuple(note for log in logs for note in log.notes),
+    )
+
+
+def open_table(path: Path, form: LogFormat) -> Table:
+    names = [*form.sensors, form.label or OWN_LABEL, *(Condition.parse(text).column for text in form.keep)]
+    return read_table(path, names)
+
+
+def own_sensor_columns(table: Table) -> list[Column]:
+    """Empty unless the log is Noctule's."""
+    return [column for column in table.columns if _OWN_SENSOR.fullmatch(column.heading)]
+
+
+def has_labels(table: Table, form: LogFormat) -> bool:
+    """Whether a label was named, or a person steered in a log of Noctule's."""
+    if form.label or not own_sensor_columns(table):
+        return bool(form.label)
+    return bool(Condition(OWN_TRAIN_FLAG, ">", "0").holds(table).any())
+
+
+def log_from_table(table: Table, form: LogFormat, *, labelled: bool) -> Log:
+    if form.unit is not None and form.unit not in MM_PER_UNIT:
+        raise BadInput(f"--unit is mm, cm or m, not {form.unit!r}.")
+    columns = _sensor_columns(table, form)
+    kept = np.ones(len(table.lines), bool)
+    for text in form.keep:
+        kept &= Condition.parse(text).holds(table)
+    if not kept.any():
+        raise BadInput(f"No row of {table.path} meets --keep; loosen it.")
+    notes = list(table.notes)
+    labels = np.full(len(kept), "", object)
+    in_degrees = False
+    if labelled:
+        label_column = _label_column(table, form, columns)
+        in_degrees = fold(label_column.heading) == OWN_LABEL and bool(own_sensor_columns(table))
+        labels = _labels(table, label_column)
+        usable = (labels != "") & (Condition(OWN_TRAIN_FLAG, ">", "0").holds(table) if in_degrees else True)
+        reason = "where no person steered, the robot stood or the guard overrode" if in_degrees else "with no label"
+        if not (kept & usable).any():
+            raise BadInput(f"{table.path} has only rows {reason}; give a log of a person's steering.")
+        if dropped := int((kept & ~usable).sum()):
+            notes.append(f"{table.path}: left out {dropped} of its rows, {reason}.")
+        kept &= usable
+    return Log(
+        (table.path,),
+        tuple(map(_sensor, columns)),
+        read_distances(table, columns, kept, form.unit, form.no_echo_above),
+        labels[kept],
+        np.column_stack([np.zeros_like(table.lines), table.lines])[kept],
+        tuple(_sensor(column).name for column in table.columns),
+        in_degrees,
+        tuple(notes),
+    )
+
+
+def _sensor_columns(table: Table, form: LogFormat) -> list[Column]:
+    columns = [table.column(reference) for reference in form.sensors] or own_sensor_columns(table)
+    if not columns:
+        raise BadInput(f"Name the sonar columns of {table.path} with --sensors; `noctule inspect` lists them.")
+    if len(columns) > MAX_SENSORS:
+        raise BadInput(f"A model takes at most {MAX_SENSORS} sensors, not {len(columns)}; shorten --sensors.")
+    names = [fold(_sensor(column).name) for column in columns]
+    if twice := next((name for name in names if names.count(name) > 1), None):
+        raise BadInput(f"--sensors has two sensors named {twice!r}; give each once, under a name of its own.")
+    return columns
+
+
+def _sensor(column: Column) -> Sensor:
+    own = _OWN_SENSOR.fullmatch(column.heading)
+    name, angle_deg = (own[1], (int(own[2]) + 179) % 360 - 179) if own else (column.name, None)
+    return Sensor(printable_name(name), angle_deg)
+
+
+def printable_name(text: str) -> str:
+    """Fit for a model file and safe on a terminal."""
+    return "".join(letter if letter.isprintable() else "?" for letter in " ".join(text.split()))[:MAX_NAME_LENGTH]
+
+
+def _label_column(table: Table, form: LogFormat, sensors: list[Column]) -> Column:
+    if form.label is None and not own_sensor_columns(table):
+        raise BadInput(f"Name the steering column of {table.path} with --label; `noctule inspect` lists them.")
+    column = table.column(form.label or OWN_LABEL)
+    if any(column is sensor for sensor in sensors):
+        raise BadInput(f"{column.name} is in both --sensors and --label; give it once.")
+    numbers = parse_numbers(column.texts)
+    if counts_up(numbers[column.codes]):
+        raise BadInput(f"{table.path}: {column.name} only counts up, like a clock; check --label.")
+    looks_like_distances = len(numbers) > MAX_CLASSES and numbers.max() > 4 * numbers.min() > 0
+    for other in table.columns if looks_like_distances and not column.heading else ():
+        if 2 <= len(other.texts) <= MAX_CLASSES and np.isnan(parse_numbers(other.texts)).all():
+            raise BadInput(
+                f"{table.path}: {column.name} looks like distances and {other.name} like the labels; "
+                "check --label, or name the columns in a header."
+            )
+    return column
+
+
+def _labels(table: Table, column: Column) -> NDArray[np.object_]:
+    # Among words, "none" can be a class. Among numbers it is a gap.
+    is_numeric = not np.isnan(parse_numbers(column.texts)).all()
+    texts = ["" if (is_numeric and is_missing(text)) or fold(text) == "nan" else text for text in column.texts]
+    if spoilt := next((code for code, text in enumerate(texts, 1) if "\ufffd" in text), None):
+        line = table.lines[(column.codes == spoilt - 1).argmax()]
+        raise BadInput(f"{table.path} line {line}: the label is not UTF-8 text; save the file as CSV in UTF-8.")
+    return np.array(texts, object)[column.codes]

@@ -1,0 +1,41 @@
+"""Numbers as loggers and spreadsheets spell them."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+_NUMBER = re.compile(r"[-+]?(\d+(\.\d*|,\d+)?|\.\d+)([eE][-+]?\d{1,3})?", re.ASCII)
+_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([., '\u2019\u00a0\u202f])\d{3}(\1\d{3})*((?!\1)[.,]\d+)?", re.ASCII)
+_MISSING = {"", "-", "?", "nan", "-nan", "na", "n/a", "#n/a", "none", "null", "inf", "-inf", "timeout", "ovf"}
+
+
+def is_missing(text: str) -> bool:
+    return text.casefold() in _MISSING
+
+
+def parse_number(text: str, *, thousands: bool = False) -> float | None:
+    """A point or a comma marks the decimals, so "1,234" is 1.234 unless `thousands` says otherwise."""
+    text = text.replace("−", "-")
+    is_plain = _NUMBER.fullmatch(text)
+    if (thousands or not is_plain) and (grouped := _GROUPED.fullmatch(text)):
+        return float(text.replace(grouped[1], "").replace(",", "."))
+    return float(text.replace(",", ".")) if is_plain else None
+
+
+def parse_numbers(texts: Sequence[str], *, thousands: bool = False) -> NDArray[np.float64]:
+    """NaN stands for whatever is not a finite number."""
+    numbers = np.array([parse_number(text, thousands=thousands) for text in texts], float)
+    return np.where(np.isfinite(numbers), numbers, np.nan)
+
+
+def groups_thousands(texts: Sequence[str]) -> bool:
+    """Whether these are whole numbers, such as 720 and 1.960, with a mark only after the thousands."""
+    numbers = [text for text in texts if parse_number(text)]
+    bare = [text for text in numbers if text.lstrip("+-−").isdigit()]
+    return bool(bare) and len(bare) + sum(bool(_GROUPED.fullmatch(text)) for text in numbers) == len(numbers)
+
+
+def format_number(number: float) -> str:
+    return f"{number + 0.0:.10g}"  # adding zero turns -0.0 into 0.0

@@ -1,0 +1,76 @@
+"""A log's distances and steering, and where a model would have steered otherwise."""
+
+from pathlib import Path
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.colors import LogNorm
+from matplotlib.ticker import NullFormatter, ScalarFormatter
+
+from noctule.gcn.model import Model
+from noctule.learning.labelling import class_indices, label_key
+from noctule.learning.score import check_sensors
+from noctule.logs.log import Log, LogFormat, has_labels, log_from_table, open_table
+from noctule.logs.numbers import parse_number
+from noctule.plots.canvas import new_figure, save_figure
+from noctule_fw.model_file import NO_ECHO_MM
+
+
+def plot_log(path: Path, out: Path, form: LogFormat | None = None, model: Model | None = None) -> list[str]:
+    """Returns the reader's notes."""
+    form = form or LogFormat()
+    table = open_table(path, form)
+    log = log_from_table(table, form, labelled=False)
+    steered = log_from_table(table, form, labelled=True) if has_labels(table, form) else None
+    if model:
+        check_sensors(model, log)
+    panels = 2 if steered or model else 1
+    figure = new_figure(11, 1.4 + 0.28 * len(log.sensors) + 2.8 * (panels - 1))
+    heights = [0.6 + 0.28 * len(log.sensors), 2.8][:panels]
+    all_axes = figure.subplots(panels, sharex=True, squeeze=False, height_ratios=heights)[:, 0]
+    _draw_distances(all_axes[0], log)
+    all_axes[0].set_title(path.name, parse_math=False)
+    if panels == 2:
+        _draw_steering(all_axes[1], log, steered, model)
+    all_axes[-1].set_xlabel("row")
+    save_figure(figure, out)
+    return list(log.notes)
+
+
+def _draw_distances(axes: Axes, log: Log) -> None:
+    distances = np.ma.masked_equal(log.distances_mm.T, NO_ECHO_MM).astype(np.float32)
+    colours = colormaps["magma"].with_extremes(bad="0.85")
+    picture = axes.imshow(distances, aspect="auto", interpolation="nearest", cmap=colours, norm=LogNorm(100, 4000))
+    axes.set_yticks(range(len(log.sensors)), [sensor.name for sensor in log.sensors], parse_math=False)
+    bar = axes.figure.colorbar(picture, ax=axes, pad=0.01, label="mm (grey: no echo)", ticks=[100, 300, 1000, 3000])
+    bar.ax.yaxis.set_major_formatter(ScalarFormatter())
+    bar.ax.yaxis.set_minor_formatter(NullFormatter())
+
+
+def _draw_steering(axes: Axes, log: Log, steered: Log | None, model: Model | None) -> None:
+    """Numbers stand at their values, and words on lines of their own."""
+    names = model.class_names if model else []
+    if model and model.angles_known and (steered is None or steered.labels_are_degrees):
+        names = [str(angle_deg) for _, angle_deg in model.classes]
+    labels = steered.labels.tolist() if steered else []
+    texts = list(dict.fromkeys([*names, *sorted(set(labels))]))
+    height = {text: parse_number(text) for text in texts}
+    if None in height.values():
+        spellings = {label_key(text): text for text in reversed(texts)}
+        height = {text: list(spellings).index(label_key(text)) for text in texts}
+        axes.set_yticks(range(len(spellings)), list(spellings.values()), parse_math=False)
+    rows = np.searchsorted(log.origins[:, 1], steered.origins[:, 1]) if steered else np.arange(0)
+    if steered:
+        axes.plot(rows, np.array([height[text] for text in labels]), "s", markersize=5, color="0.75", label="logged")
+    if model:
+        answers = model.classify(log.distances_mm)
+        chosen = np.array([height[name] for name in names])[answers]
+        axes.plot(chosen, ".", markersize=2, color="tab:blue", label="model")
+        if steered:
+            wrong = rows[answers[rows] != class_indices(steered, model)]
+            label = f"model steers otherwise ({len(wrong) / len(rows):.1%})"
+            axes.plot(wrong, chosen[wrong], "x", markersize=4, color="tab:red", label=label)
+    axes.set_ylabel("steering")
+    axes.grid(alpha=0.3)
+    axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3, frameon=False, markerscale=1.5)

@@ -1,0 +1,56 @@
+import numpy as np
+import pytest
+from hypothesis import given
+
+from noctule.errors import BadInput
+from noctule.gcn.architecture import Architecture, Matrix, Threshold, gray_cells
+from noctule.gcn.file import model_to_bytes
+from noctule.gcn.recall import class_totals
+from noctule_fw.network import from_bytes
+from tests.support.models import any_model, random_model, random_rows
+
+
+@given(any_model)
+def test_numba_recall_equals_the_firmwares(model):
+    rows, network = random_rows(model), from_bytes(model_to_bytes(model))
+    totals = class_totals(model.architecture, model.scores, model.architecture.matrix.encode(rows))
+    assert totals.tolist() == [network.totals_for(row) for row in rows.tolist()]
+    assert model.predict(rows) == [network.predict(row) for row in rows.tolist()]
+
+
+def test_gray_code_gives_the_papers_examples():
+    distances = np.array([[1982], [2967], [3001], [4371], [2489], [1001], [443], [9000]])
+    bits = Matrix(gray_cells(0, 70, 6), 6).encode(distances)
+    levels = np.bitwise_xor.accumulate(bits, axis=1) @ (1 << np.arange(5, -1, -1))
+    assert levels.tolist() == [28, 42, 42, 62, 35, 14, 6, 63]
+    assert "".join(map(str, Matrix(gray_cells(0, 1, 9), 9).encode(np.array([[315]]))[0])) == "110100110"
+
+
+@pytest.mark.parametrize(("passes", "expected"), [(1, [2, 1]), (2, [1, 2]), (3, [2, 1])])
+def test_the_main_group_feeds_on_its_own_winners(passes, expected):
+    # Pre copies the matrix, 1 1 0, and each pass of Main inverts it.
+    matrix = Matrix((Threshold(0, 10), Threshold(0, 20), Threshold(0, 30)), 3)
+    architecture = Architecture(matrix, 2, (((0, 0),),), (((0, 0),),), passes, 1, "vote")
+    scores = np.array([[1, 0], [0, 1]] * 3 + [[0, 1], [1, 0]] * 3, np.uint8)
+    assert class_totals(architecture, scores, matrix.encode(np.array([[25]]))).tolist() == [expected]
+
+
+def test_offsets_wrap_round_the_matrix():
+    matrix = Matrix(tuple(Threshold(0, level) for level in range(6)), 3)
+    taps = Architecture(matrix, 2, (((1, 1), (0, -1)),)).pre_wiring().taps[:, 0]
+    assert taps.tolist() == [[4, 2], [5, 0], [3, 1], [1, 5], [2, 3], [0, 4]]
+
+
+@pytest.mark.parametrize("no_echo", [None, 0, -1, float("nan"), float("inf"), 70_000])
+def test_every_spelling_of_no_echo_reads_as_far(no_echo):
+    model = random_model()
+    network = from_bytes(model_to_bytes(model))
+    network.predict([no_echo, 500.6, 900])
+    assert list(network.inputs) == model.sensor_inputs([no_echo, 500.6, 900])[0].tolist() == [32767, 501, 900]
+
+
+def test_rows_of_the_wrong_length_are_refused():
+    with pytest.raises(BadInput, match="rows of 3 distances, not 2"):
+        random_model().predict([[1, 2]])
+    with pytest.raises(ValueError, match="needs 3 distances"):
+        from_bytes(model_to_bytes(random_model())).predict([1, 2])

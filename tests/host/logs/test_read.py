@@ -1,0 +1,188 @@
+import numpy as np
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from noctule.errors import BadInput
+from noctule.logs import table
+from noctule.logs.log import LogFormat, read_logs
+from noctule.logs.numbers import parse_number
+from tests.support.drives import drive_rows, write_log
+
+ROWS = drive_rows(120)
+NAMED = LogFormat(["left", "front", "right"], "steer")
+DISTANCES = [list(row[:3]) for row in ROWS]
+LABELS = [row[3] for row in ROWS]
+reuses_folder = settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=150)
+
+
+@pytest.fixture
+def read(tmp_path):
+    def call(content, form=NAMED, **options):
+        path = tmp_path / "log.csv"
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return read_logs([path], form, **options)
+
+    return call
+
+
+def text(rows=ROWS, header="left,front,right,steer"):
+    return "".join(f"{line}\n" for line in [header, *(",".join(map(str, row)) for row in rows)] if line)
+
+
+@reuses_folder
+@given(
+    separator=st.sampled_from([",", ", ", ";", "\t", "   ", "|"]),
+    unit=st.sampled_from([("mm", 1), ("cm", 10), ("m", 1000)]),
+    comma=st.booleans(),
+    above=st.sampled_from(["", "\ufeff", "Drive 3 in the office\n\n", "# rate 10\n", "sep=;\n", "ets Jun  8 2016\n"]),
+    header=st.sampled_from([None, str.lower, str.upper]),
+    ending=st.sampled_from(["\n", "\r\n", "\r", "\n\n"]),
+    quoted=st.booleans(),
+    trailing=st.booleans(),
+)
+def test_a_log_reads_the_same_however_it_was_saved(
+    read, separator, unit, comma, above, header, ending, quoted, trailing
+):
+    mark = "," if comma and (quoted or "," not in separator) else "."
+    rows = [[*(f"{value / unit[1]:g}".replace(".", mark) for value in row[:3]), row[3]] for row in ROWS]
+    rows = ([list(map(header, ["left", "front", "right", "steer"]))] if header else []) + rows
+    lines = [separator.join(f'"{cell}"' if quoted else cell for cell in row) + separator * trailing for row in rows]
+    columns = (["left", "front", "right"], "steer") if header else (["1", "2", "3"], "4")
+    log = read(above + ending.join(lines) + ending, LogFormat(*columns, unit[0]))
+    assert (log.distances_mm.tolist(), log.labels.tolist(), log.notes) == (DISTANCES, LABELS, ())
+
+
+@reuses_folder
+@given(st.lists(st.tuples(st.integers(0, 400), st.binary(max_size=3)), max_size=6))
+def test_damage_gives_a_sentence_or_rows_but_no_traceback(read, edits):
+    data = bytearray(text(ROWS[:25]).encode())
+    for at, patch in edits:
+        data[at : at + 2] = patch
+    try:
+        assert read(bytes(data)).distances_mm.shape[1] == 3
+    except BadInput as error:
+        assert "\n" not in str(error)
+
+
+@pytest.mark.parametrize(
+    ("spelt", "number"),
+    [("1,5", 1.5), ("+.5", 0.5), ("−3", -3), ("1e3", 1000), ("1 234", 1234), ("1.234,5", 1234.5), ("1_0", None)],
+)
+def test_spellings_of_numbers(spelt, number):
+    assert parse_number(spelt) == number
+
+
+@pytest.mark.parametrize("mark", [",", "."])
+def test_a_thousands_mark_in_millimetres_is_no_decimal_mark(read, mark):
+    lines = [";".join([*(f"{value:,}".replace(",", mark) for value in row[:3]), row[3]]) for row in ROWS]
+    assert read("\n".join(["left;front;right;steer", *lines, ""])).distances_mm.tolist() == DISTANCES
+
+
+def test_codes_for_no_echo_are_never_distances(read):
+    rows = [("", "nan", "", "left"), (-1, 0, "nan", "left"), ("", 4500, 4000, "left"), *ROWS]
+    log = read(text(rows), LogFormat(NAMED.sensors, "steer", no_echo_above=4000))
+    assert log.distances_mm[:3].tolist() == [[32767] * 3, [32767] * 3, [32767, 32767, 4000]]
+
+
+@pytest.mark.parametrize("tail", ["1210,34", "1210,340,500,str", "1210,340,500,"])
+def test_a_cut_off_last_line_is_dropped_and_reported(read, tail):
+    log = read(text() + tail)
+    assert log.labels.tolist() == LABELS
+    assert "line 122" in log.notes[0] and "cut off" in log.notes[0]
+
+
+def test_a_last_line_that_only_lacks_its_line_end_is_kept(read):
+    assert read(text().rstrip()).labels.tolist() == LABELS
+
+
+def test_a_reboot_in_the_middle_costs_only_its_own_line(read):
+    log = read(text(ROWS[:60]).encode() + b"\xff\xfeboot ok\n" + text(ROWS[60:]).encode())
+    assert log.distances_mm.tolist() == DISTANCES
+    assert "line 62" in log.notes[0]
+
+
+def test_a_row_of_units_is_not_the_header_and_angles_can_be_names(read):
+    assert len(read(text(header="left,front,right,steer\nmm,mm,mm,")).labels) == len(ROWS)
+    log = read(text(header="45,0,-45,steer"), LogFormat(["-45", "0", "45"], "steer"))
+    assert log.distances_mm[:, ::-1].tolist() == DISTANCES
+
+
+def test_a_heading_gives_the_unit(read):
+    rows = [(*(value // 10 for value in row[:3]), row[3]) for row in ROWS]
+    log = read(text(rows, "l_cm,f (cm),r[cm],steer"), LogFormat(["1", "2", "3"], "steer"))
+    assert log.distances_mm.tolist() == DISTANCES
+
+
+def test_keep_filters_by_numbers_and_by_words(read):
+    log = read(text(), LogFormat(NAMED.sensors, "steer", keep=["FRONT > 500", "steer!=Left"]))
+    assert log.distances_mm.tolist() == [list(row[:3]) for row in ROWS if row[1] > 500 and row[3] != "left"]
+
+
+METRES = text([(*(value / 1000 for value in row[:3]), row[3]) for row in ROWS])
+CENTIMETRES = text([(*(value // 10 for value in row[:3]), row[3]) for row in ROWS])
+TIMED = text([(index, *row) for index, row in enumerate(ROWS, 1)], "time,left,front,right,steer")
+
+
+@pytest.mark.parametrize(
+    ("content", "form", "cause"),
+    [
+        (text(), LogFormat(["left", "back"], "steer"), "no column 'back'.*left, front"),
+        (text(header=""), LogFormat(["1", "5"], "4"), "no column '5'.*from 1 to 4"),
+        (text(), LogFormat(["left", "steer"], "front"), "line 2: steer holds"),
+        (text(), LogFormat(["left", "1"], "steer"), "two sensors named"),
+        (text(), LogFormat(["left", "front"], "front"), "both --sensors and --label"),
+        (text(header=""), LogFormat(["1", "2"], "3"), "column 3 looks like distances"),
+        (text(), LogFormat([], "steer"), "--sensors"),
+        (text(), LogFormat(["left"]), "--label"),
+        (text(header="front,right,steer"), LogFormat(["front"], "steer"), "3 names over 4 columns"),
+        (text(header="a,a,b,steer"), LogFormat(["a"], "steer"), "columns 1 and 2"),
+        (TIMED, LogFormat(["time", "left"], "steer"), "time only counts up"),
+        (TIMED, LogFormat(["left"], "time"), "time only counts up"),
+        (METRES, NAMED, r"room only 1\.\d+ mm wide"),
+        (CENTIMETRES, NAMED, "room only 1.. mm wide"),
+        (text(), LogFormat(NAMED.sensors, "steer", "m"), "usual distance of 1,... m"),
+        (text(), LogFormat(NAMED.sensors, "steer", "ft"), "mm, cm or m"),
+        (text([("7O0", 1, 1, "left"), *ROWS]), NAMED, "line 2: left holds '7O0'"),
+        (text(ROWS + [(1, 2)] * 30), NAMED, "30 lines without the 4 columns"),
+        (text(), LogFormat(NAMED.sensors, "steer", keep=["front>9000"]), "No row"),
+        (text(), LogFormat(NAMED.sensors, "steer", keep=["front>__import__('os')"]), "--keep cannot read"),
+        (text(), LogFormat(NAMED.sensors, "steer", keep=["steer>0"]), "with a number"),
+        (text().encode("utf-16"), NAMED, "not UTF-8"),
+        (text().replace("straight", "zurück").encode("latin-1"), NAMED, "not UTF-8"),
+        ("", NAMED, "no rows"),
+        ("1," * 6000, NAMED, "over 10,000 characters"),
+    ],
+    ids=lambda value: value if isinstance(value, str) and len(value) < 50 else "",
+)
+def test_bad_input_is_named(read, content, form, cause):
+    with pytest.raises(BadInput, match=cause):
+        read(content, form)
+
+
+def test_a_file_past_the_limit_is_refused(read, monkeypatch):
+    monkeypatch.setattr(table, "MAX_FILE_MB", 0)
+    with pytest.raises(BadInput, match="over the limit"):
+        read(text())
+
+
+def test_several_logs_join_and_keep_their_line_numbers(tmp_path):
+    first = write_log(tmp_path / "a.csv", ROWS)
+    second = write_log(tmp_path / "b.csv", [row[::-1] for row in ROWS], "Steer,Right,Front,Left")
+    log = read_logs([first, second], NAMED)
+    assert np.array_equal(log.distances_mm, DISTANCES * 2)
+    assert log.where(len(ROWS)) == f"{second} line 2"
+
+
+def test_inspect_counts_classes_and_names_oddities(noctule, tmp_path):
+    rows = [
+        (index, min(left, 1500), 77, label.title() if index % 5 else label)
+        for index, (left, *_, label) in enumerate(ROWS)
+    ]
+    survey = noctule(
+        "inspect", write_log(tmp_path / "a.csv", [*rows, (999, "", 77, "lfet")], "t,a,b,steer"), "--json"
+    ).json
+    assert survey["classes"] == {"lfet": 1, **{label.title(): LABELS.count(label) for label in set(LABELS)}}
+    oddities = ["; ".join(column["oddities"]) for column in survey["columns"]]
+    assert oddities[0] == "counts up" and oddities[1].startswith("capped at 1500")
+    assert oddities[2:] == ["constant", "'lfet' occurs once"]
