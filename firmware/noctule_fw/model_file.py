@@ -136,9 +136,7 @@ def _named_angles(value: object, key: str, fewest: int, most: int) -> list[tuple
         if not isinstance(item, dict):
             raise _invalid("sensors or classes")
         angle = item.get(key)
-        pairs.append(
-            (_name(item.get("name")), None if angle == "unknown" else _integer(angle, -180, 180, key))
-        )
+        pairs.append((_name(item.get("name")), None if angle == "unknown" else _integer(angle, -180, 180, key)))
     _require(len({name for name, _ in pairs}) == len(pairs), "names")
     return pairs
 

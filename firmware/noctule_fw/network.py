@@ -1,9 +1,10 @@
 """A model that is ready to answer: `load(path).predict(distances_mm)`."""
 
-import os
 from array import array
 
-from noctule_fw.model_file import MAX_FILE_BYTES, NO_ECHO_MM, TABLES_AT, Header, ModelError
+from noctule_fw.folder import read_file
+from noctule_fw.memory import Memory
+from noctule_fw.model_file import NO_ECHO_MM, TABLES_AT, Header, ModelError
 
 try:
     from noctule_fw.board import recall_viper as recall
@@ -34,13 +35,32 @@ class Network:
         main_bit = 8 * TABLES_AT + header.group_bits(header.pre, 2)
         self._pre = _plan(header, header.pre, 2, 8 * TABLES_AT)
         self._main = _plan(header, header.main, len(header.classes), main_bit)
+        self._memory = Memory(header.sensors, header.signals) if header.signals else None
 
-    def predict(self, distances_mm: "Sequence[float | None]") -> str:
-        """The name of the class for one distance a sensor. None, zero or less means no echo."""
-        return self.classes[self.classify(distances_mm)][0]
+    def predict(self, distances_mm: "Sequence[float | None]", bearing_deg: int = 0, elapsed_ms: int = 30) -> str:
+        """The name of the class for one distance a sensor. None, zero or less means no echo.
+
+        A model from the simulator also reads the goal's bearing, where 0 wanders, and keeps averages of its
+        own choices. For those it needs the time since the last call.
+        """
+        memory = self._memory
+        if memory is None:
+            return self.classes[self.classify(distances_mm)][0]
+        self._take(distances_mm)
+        memory.fill(self.inputs, bearing_deg, elapsed_ms)
+        name, steer_deg = self.classes[self.decide()]
+        memory.steered(steer_deg or 0)
+        return name
 
     def classify(self, distances_mm: "Sequence[float | None]") -> int:
-        """As `predict`, but the index in `classes`."""
+        """The index in `classes`, with every signal at zero, so that no answer depends on an earlier one."""
+        self._take(distances_mm)
+        if self.signals:
+            for index in range(len(distances_mm), len(self.inputs)):
+                self.inputs[index] = 0
+        return self.decide()
+
+    def _take(self, distances_mm: "Sequence[float | None]") -> None:
         if len(distances_mm) != len(self.sensors):
             raise ValueError(f"the model needs {len(self.sensors)} distances")
         inputs, far, whole = self.inputs, NO_ECHO_MM, round  # a global costs a search each time
@@ -48,7 +68,6 @@ class Network:
         for distance in distances_mm:
             inputs[index] = whole(distance) if distance and 0 < distance < far else far
             index += 1  # noqa: SIM113 (enumerate allocates)
-        return self.decide()
 
     def decide(self) -> int:
         """The index of the class for whatever `inputs` holds."""
@@ -83,13 +102,7 @@ def from_bytes(data: "bytes | bytearray") -> Network:
 
 
 def load(path: str) -> Network:
-    size = os.stat(path)[6]
-    if size > MAX_FILE_BYTES:
-        raise ModelError("is too large")
-    data = bytearray(size)
-    with open(path, "rb") as file:
-        file.readinto(data)
-    return from_bytes(data)
+    return from_bytes(read_file(path))
 
 
 def _plan(header: Header, layers: list[list[list[int]]], base: int, table_bit: int) -> "array[int]":

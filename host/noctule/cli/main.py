@@ -7,10 +7,20 @@ from typing import Annotated
 import typer
 
 from noctule import __version__
+from noctule.cli import arena, board, drive, emulate, evolve, inspect, score, setup
 from noctule.cli.output import note
 from noctule.errors import BadInput, Failure
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+for command in (
+    *(setup.init, board.ports, board.flash, setup.check, drive.log, drive.drive, drive.stop),
+    *(evolve.evolve, score.score, score.predict, inspect.inspect, drive.plot, board.export, emulate.emulate),
+):
+    app.command()(command)
+reproduce = typer.Typer(help="Repeat a paper's experiment.", rich_markup_mode=None)
+reproduce.command("arena")(arena.reproduce_arena)
+app.add_typer(arena.app, name="arena")
+app.add_typer(reproduce, name="reproduce")
 
 
 @app.callback(invoke_without_command=True)

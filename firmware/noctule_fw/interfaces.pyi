@@ -1,0 +1,86 @@
+"""What the portable firmware is handed. `board/` gives the real things, and the host gives virtual ones."""
+
+from collections.abc import Callable
+from typing import BinaryIO, Protocol
+
+class Clock(Protocol):
+    """MicroPython's `time` module."""
+
+    def ticks_ms(self) -> int: ...
+    def ticks_us(self) -> int: ...
+    def ticks_add(self, ticks: int, delta: int, /) -> int: ...
+    def ticks_diff(self, later: int, earlier: int, /) -> int: ...
+    def sleep_us(self, duration_us: int, /) -> None: ...
+
+class Output(Protocol):
+    def value(self, level: int, /) -> None: ...
+
+class Input(Protocol):
+    def value(self) -> int: ...
+
+class Pwm(Protocol):
+    def duty_u16(self, duty: int, /) -> None: ...
+    def deinit(self) -> None: ...
+
+class Watchdog(Protocol):
+    caused_reset: bool
+    """May also be true after a deliberate reset."""
+
+    def start(self) -> None: ...
+    def feed(self) -> None: ...
+    def rest(self) -> None:
+        """Stop it, or make it wait long enough for any upload."""
+
+class Stream(Protocol):
+    def read(self) -> bytes:
+        """A little of what has arrived, at once."""
+
+    def write(self, line: bytes, /) -> bool:
+        """False if the whole line was dropped."""
+
+class Radio(Stream, Protocol):
+    connection: int
+    """0 while no one is connected, and a new number for each connection."""
+
+    def hang_up(self) -> None: ...
+    def close(self) -> None: ...
+
+class Files(Protocol):
+    """The firmware's own folder."""
+
+    def names(self) -> list[str]: ...
+    def read(self, name: str, /) -> bytearray: ...
+    def create(self, name: str, /) -> BinaryIO: ...
+    def rename(self, old: str, new: str, /) -> None: ...
+    def remove(self, name: str, /) -> None: ...
+
+class Hardware(Protocol):
+    kind: str
+    """The chip, such as rp2040. The kind "virtual" takes the robot.toml of any."""
+    time_pulse_us: Callable[..., int]
+    @property
+    def clock(self) -> Clock: ...
+    @property
+    def files(self) -> Files: ...
+    @property
+    def console(self) -> Stream: ...
+    @property
+    def watchdog(self) -> Watchdog: ...
+    def output(self, pin: int | str, /) -> Output:
+        """It starts low."""
+
+    def input(self, pin: int, pull_up: bool, /) -> Input:
+        """Pulled down otherwise."""
+
+    def pwm(self, pin: int, frequency_hz: int, /) -> Pwm:
+        """It starts at a duty of 0."""
+
+    def radio(self, name: str, /) -> Radio: ...
+    def idle(self, duration_us: int, /) -> None:
+        """May end early, when the console has input."""
+
+    def collect(self) -> None: ...
+    def memory(self) -> tuple[int, int]:
+        """The heap's used and free bytes."""
+
+    def random_bytes(self, count: int, /) -> bytes: ...

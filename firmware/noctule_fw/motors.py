@@ -1,0 +1,87 @@
+"""Two motors behind a TB6612, DRV8833 or L298N. While they are off, every pin is a plain low output."""
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from noctule_fw.interfaces import Hardware, Pwm
+
+FULL_DUTY = 1000
+_FULL_U16 = 65535
+
+
+class Wheel:
+    """With a `pwm` pin, `in1` and `in2` set the direction. Without one, as on a DRV8833, they carry the PWM."""
+
+    def __init__(self, hardware: "Hardware", config: "dict[str, Any]") -> None:
+        self._hardware = hardware
+        self._config = config
+        has_pwm_pin = config["pwm"] is not None
+        self._pwm_pins = [config["pwm"]] if has_pwm_pin else [config["in1"], config["in2"]]
+        self._directions = [hardware.output(config[name]) for name in ("in1", "in2") if has_pwm_pin]
+        self._pwms: list[Pwm] = []
+        self.off()
+
+    def on(self, frequency_hz: int) -> None:
+        for pin in self._pwm_pins:
+            self._pwms.append(self._hardware.pwm(pin, frequency_hz))
+
+    def off(self) -> None:
+        for direction in self._directions:
+            direction.value(0)
+        for pwm in self._pwms:
+            pwm.duty_u16(0)
+            pwm.deinit()
+        self._pwms = []
+        for pin in self._pwm_pins:  # on an RP2, deinit alone freezes the pin at whatever level it had
+            self._hardware.output(pin)
+
+    def duty_for(self, speed_mm_s: int) -> int:
+        """Past the dead band, and in the direction in which this motor is wired."""
+        if not speed_mm_s:
+            return 0
+        start: int = self._config["start_duty"]
+        duty: int = min(FULL_DUTY, start + (FULL_DUTY - start) * abs(speed_mm_s) // self._config["full_speed_mm_s"])
+        return duty if (speed_mm_s > 0) != self._config["reversed"] else -duty
+
+    def set_duty(self, duty: int) -> None:
+        level = min(abs(duty), FULL_DUTY) * _FULL_U16 // FULL_DUTY
+        if self._directions:
+            self._directions[0].value(duty > 0)
+            self._directions[1].value(duty < 0)
+            self._pwms[0].duty_u16(level)
+        else:
+            # One input stays high, so the motor brakes between pulses, which is more linear than coasting.
+            self._pwms[0].duty_u16(_FULL_U16 if duty > 0 else _FULL_U16 - level if duty else 0)
+            self._pwms[1].duty_u16(_FULL_U16 if duty < 0 else _FULL_U16 - level if duty else 0)
+
+
+class Motors:
+    def __init__(self, hardware: "Hardware", config: "dict[str, Any]") -> None:
+        self._standby = None if config["standby"] is None else hardware.output(config["standby"])
+        self._frequency_hz: int = config["pwm_hz"]
+        self._is_on = False
+        self.left = Wheel(hardware, config["left"])
+        self.right = Wheel(hardware, config["right"])
+
+    def on(self) -> None:
+        self.left.on(self._frequency_hz)
+        self.right.on(self._frequency_hz)
+        if self._standby:
+            self._standby.value(1)
+        self._is_on = True
+
+    def off(self) -> None:
+        self._is_on = False
+        if self._standby:
+            self._standby.value(0)
+        self.left.off()
+        self.right.off()
+
+    def set_duties(self, left: int, right: int) -> None:
+        if self._is_on:
+            self.left.set_duty(left)
+            self.right.set_duty(right)
+
+    def set_speeds(self, left_mm_s: int, right_mm_s: int) -> None:
+        self.set_duties(self.left.duty_for(left_mm_s), self.right.duty_for(right_mm_s))

@@ -1,0 +1,54 @@
+"""What frames mean. docs/protocol.md describes each."""
+
+VERSION = 1
+
+HEAD = "<BBH"  # kind, sequence number, and a count of the bytes that the board has sent
+HEAD_BYTES = 4
+MAX_PAYLOAD_BYTES = 126  # with the head, a signature and the CRC, it just fits a line
+
+# From the host. Each is answered by DONE or REFUSED, except ACKNOWLEDGE.
+HELLO = 1
+STOP = 2
+CHALLENGE = 3
+READ = 4
+BEGIN = 5
+CHUNK = 6
+COMMIT = 7
+PREDICT = 8
+STREAM = 9
+ARM = 10
+PROBE = 11
+CLEAR_FAULT = 12
+ACKNOWLEDGE = 13
+
+# From the board.
+DONE = 128
+REFUSED = 129
+TELEMETRY = 130
+
+WRONG_KEY = "wrong key"
+TOO_BIG = "it is too big for the board"
+
+# What READ reads, and what BEGIN uploads.
+STATUS = 0
+MODEL = 1
+CONFIG = 2
+KEY = 3
+
+# What steers, and so what the two numbers of an ACKNOWLEDGE are.
+DISARMED = 0
+BY_MODEL = 1  # the bearing in degrees, and 1 to move or 0 to stand
+BY_PERSON = 2  # the steering angle in degrees, and 1 to move or 0 to stand
+BY_DUTY = 3  # each motor's duty in thousandths, as wired
+BY_BUTTON = 4  # nothing: the model wanders
+
+# Slot number, time in ms, mode, flags, the sonar that pinged, class, bearing, steering angle, then distances.
+TELEMETRY_HEAD = "<IIBBbbhh"
+MOVING = 1
+OVERRIDDEN = 2
+STALE = 4  # a distance of zero or less is minus the status; this one follows those of readings.py
+COUNTER_MASK = (1 << 30) - 1  # where ticks wrap on a board, and small integers end
+
+
+class Refusal(Exception):
+    """Its message tells the host why a request was not carried out."""

@@ -1,0 +1,175 @@
+"""The robot on its pins, one slot at a time: ping, recall, guard, wheels."""
+
+import struct
+
+from noctule_fw import arming, guard, protocol
+from noctule_fw.arming import Arming, Button
+from noctule_fw.motors import Motors
+from noctule_fw.pilot import CannotDrive, Pilot
+from noctule_fw.protocol import BY_BUTTON, BY_DUTY, BY_MODEL, BY_PERSON, DISARMED, Refusal
+from noctule_fw.readings import NO_SONAR, REST_MS
+from noctule_fw.sonars import BUSY, Sonars
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from noctule_fw.faults import Faults
+    from noctule_fw.interfaces import Hardware
+    from noctule_fw.network import Network
+
+_HEAD_BYTES = struct.calcsize(protocol.TELEMETRY_HEAD)
+_NO_CLASS = -1
+
+
+class Robot:
+    def __init__(self, hardware: "Hardware", config: "dict[str, Any]", faults: "Faults") -> None:
+        self.motors = Motors(hardware, config["motors"]) if config["motors"] else None  # first: it lowers the pins
+        self.pilot = Pilot(config["pilot"])
+        self.sonars = Sonars(hardware, config)
+        self.arming = Arming(hardware.clock, config["run_limit_ms"])
+        self.telemetry = bytearray(_HEAD_BYTES + 2 * len(self.pilot.names))
+        self.model_problem = ""
+        self._hardware = hardware
+        self._faults = faults
+        self._stale_ms: int = config["pilot"]["stale_ms"]
+        self._button = Button(hardware.clock)
+        self._button_pin = None if config["button"] is None else hardware.input(config["button"], True)
+        self._led = None if config["led"] is None else hardware.output(config["led"])
+        self._is_lit = False
+        self._first = self._second = 0  # what the host last asked for: see the modes in protocol.py
+        self.use(None)
+
+    def use(self, network: "Network | None") -> None:
+        try:
+            self.pilot.use(network)
+            self.model_problem = "" if network else "is missing; flash one"
+        except CannotDrive as error:
+            self.model_problem = str(error)
+
+    def arm(self, mode: int) -> None:
+        if self._faults.reason:
+            raise Refusal("a fault is latched; `noctule check` shows and clears it")
+        if self.motors is None:
+            raise Refusal("its robot.toml has no motors")
+        if self.arming.is_uploading():
+            raise Refusal("an upload is running")
+        if mode in (BY_MODEL, BY_BUTTON) and self.model_problem:
+            raise Refusal("its model " + self.model_problem)
+        self.stop("")
+        self._faults.mark_watched(True)
+        self._first, self._second = 0, int(mode == BY_BUTTON)
+        self._hardware.watchdog.start()
+        self.arming.arm(mode)
+        self.motors.on()
+
+    def stop(self, reason: str) -> None:
+        if self.motors:
+            self.motors.off()
+        self.arming.disarm(reason)
+        self.pilot.halt()
+        self._hardware.watchdog.rest()
+
+    def steer(self, first: int, second: int, asked_at_ms: int) -> None:
+        if self.arming.mode != BY_BUTTON:  # a host may only watch such a run, or stop it
+            self.arming.renew(asked_at_ms)
+            self._first, self._second = first, second
+
+    def watch(self) -> None:
+        """The lease, the time limit and the button. Called whenever the loop is not waiting for an echo."""
+        if expiry := self.arming.expiry():
+            self.stop(expiry)
+        event = self._button.update(not self._button_pin.value()) if self._button_pin else arming.NOTHING
+        if event == arming.PRESSED and self.arming.mode != DISARMED:
+            self.stop("the button was pressed")
+            self._button.ignore_press()
+        elif event == arming.HELD:
+            self._start_by_button()
+
+    def run_slot(self, number: int, elapsed_ms: int, is_watched: bool) -> None:
+        """Sonars rest while the robot is neither armed nor watched. If it is watched, this fills `telemetry`."""
+        pilot = self.pilot
+        now_ms = self._hardware.clock.ticks_ms()
+        sonar = pilot.begin_slot(elapsed_ms)
+        if is_watched or self.arming.mode != DISARMED:
+            if sonar != NO_SONAR:
+                status = self.sonars.ping(sonar, sonar)
+                if status == BUSY:
+                    sonar = NO_SONAR
+                else:
+                    pilot.record(sonar, status, self.sonars.distance_mm)
+            self.watch()
+            self._decide(number, now_ms, sonar)
+        self._show(now_ms)
+
+    def probe(self, trigger: int, echo: int) -> bytes:
+        """One ping into a quiet room."""
+        if max(trigger, echo) >= len(self.pilot.names):
+            raise Refusal("there is no such sonar")
+        self.stop("the sonars were probed")
+        self._hardware.clock.sleep_us(REST_MS * 1000)
+        status = self.sonars.ping(trigger, echo)
+        return struct.pack("<bh", status, self.sonars.distance_mm)
+
+    def _start_by_button(self) -> None:
+        try:
+            self.arm(BY_BUTTON)
+        except Refusal as refusal:
+            self.arming.stop_reason = "the button could not start it: " + str(refusal)
+
+    def _decide(self, number: int, now_ms: int, sonar: int) -> None:
+        pilot, mode = self.pilot, self.arming.mode
+        bearing_deg = self._first if mode == BY_MODEL else 0
+        steer_deg, label = 0, _NO_CLASS
+        if pilot.network:
+            steer_deg = pilot.choose(bearing_deg)
+            label = pilot.label
+        if mode == BY_PERSON:
+            steer_deg = self._first
+        flags = self._move(mode, steer_deg)
+        frame = self.telemetry
+        time_ms = now_ms & protocol.COUNTER_MASK
+        struct.pack_into(
+            protocol.TELEMETRY_HEAD,
+            frame,
+            0,
+            number,
+            time_ms,
+            mode,
+            flags,
+            sonar,
+            label,
+            bearing_deg,
+            steer_deg,
+        )
+        for index in range(len(pilot.names)):
+            status = protocol.STALE if pilot.ages_ms[index] > self._stale_ms else pilot.statuses[index]
+            struct.pack_into("<h", frame, _HEAD_BYTES + 2 * index, -status or pilot.distances_mm[index])
+
+    def _move(self, mode: int, steer_deg: int) -> int:
+        """Returns the telemetry's flags."""
+        pilot, motors = self.pilot, self.motors
+        if mode == DISARMED or motors is None:
+            return 0
+        if mode == BY_DUTY:  # which way is forward is not yet known, so a blocked path stops all motion
+            is_clear = guard.look_ahead(pilot.state, pilot.config) == guard.CLEAR
+            motors.set_duties(self._first if is_clear else 0, self._second if is_clear else 0)
+            return protocol.MOVING if is_clear else protocol.OVERRIDDEN
+        if not self._second:
+            pilot.halt()
+            motors.set_duties(0, 0)
+            return 0
+        overrode = pilot.drive(steer_deg)
+        motors.set_speeds(pilot.left_mm_s, pilot.right_mm_s)
+        is_moving = pilot.left_mm_s or pilot.right_mm_s
+        return (protocol.MOVING if is_moving else 0) | (protocol.OVERRIDDEN if overrode else 0)
+
+    def _show(self, now_ms: int) -> None:
+        """A fault flashes fast, an armed robot is lit, and an idle one winks every two seconds."""
+        if self._faults.reason:
+            is_lit = now_ms & 255 < 128
+        else:
+            is_lit = self.arming.mode != DISARMED or now_ms & 2047 < 128
+        if self._led and is_lit != self._is_lit:  # a Pico W's LED is behind a slow bus
+            self._led.value(is_lit)
+        self._is_lit = is_lit

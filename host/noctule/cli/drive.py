@@ -1,0 +1,95 @@
+"""Running a robot: `log`, `drive`, `stop` and `plot`."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from noctule.cli import options as shared
+from noctule.cli.output import note, print_json
+
+Seconds = Annotated[float | None, Option(min=0, help="End after this much of the board's time.")]
+
+
+def log(
+    out: Annotated[Path, Option(help="The CSV file to write.")],
+    seconds: Seconds = None,
+    port: shared.Port = None,
+    as_json: shared.Json = False,
+) -> None:
+    """Write live readings to a file and show them, until Ctrl-C."""
+    from noctule.link.board import connect
+    from noctule.robot.fan import live_fan
+    from noctule.robot.recording import record
+
+    with live_fan() as watch:
+        recording = record(lambda: connect(port), out, seconds=seconds, watch=watch, tell=note)
+    if as_json:
+        print_json({"rows": recording.rows, "lost": recording.lost})
+    else:
+        print(f"Wrote {recording.rows:,} rows to {out}; {recording.lost:,} were lost.")
+
+
+def drive(
+    auto: Annotated[bool, Option("--auto", help="The model steers, and the arrows only point.")] = False,
+    bearing: Annotated[int | None, Option(min=-180, max=180, help="Where to point at first, left positive.")] = None,
+    log: Annotated[Path | None, Option(help="Record the drive in this CSV file.")] = None,
+    seconds: Seconds = None,
+    port: shared.Port = None,
+    as_json: shared.Json = False,
+) -> None:
+    """Drive by the arrow keys, or by the model. Space stops, and q ends."""
+    from noctule.link.board import connect
+    from noctule.robot.drive import IDLE_STOP_S, ModelHelm, PersonHelm
+    from noctule.robot.drive import drive as drive_robot
+    from noctule.robot.fan import live_fan
+    from noctule.robot.keyboard import keyboard
+
+    if not auto:
+        shared.refuse_unused("needs --auto", bearing=bearing)
+    with connect(port) as board, keyboard() as keys, live_fan() as watch:
+        stops = "Space stops" if auto else f"Space, or {IDLE_STOP_S:.0f} s with no key, stops"
+        note(f"Up is straight on; left and right step the angle. {stops}. q ends.")
+        helm = ModelHelm(keys, bearing or 0) if auto else PersonHelm(keys)
+        tally = drive_robot(board, helm, seconds=seconds, log=log, watch=watch)
+    if as_json:
+        print_json(asdict(tally))
+    else:
+        print(f"Drove for {tally.seconds:.1f} s. The guard overrode {tally.overridden:,} of {tally.rows:,} slots.")
+        if log:
+            print(f"Wrote {log}; {tally.lost:,} rows were lost.")
+
+
+def stop(port: shared.Port = None) -> None:
+    """Stop the wheels. Over Bluetooth, this needs no key."""
+    from noctule.link.board import Board
+    from noctule.link.port import open_port
+
+    with Board(open_port(port)) as board:
+        board.stop()
+    print("The wheels are stopped.")
+
+
+def plot(
+    log: Annotated[Path, Argument(metavar="LOG")],
+    model: Annotated[
+        Path | None,
+        Option(parser=shared.model_path, metavar="FILE", help="Show where it would steer otherwise."),
+    ] = None,
+    out: Annotated[Path | None, Option(help="A .png, .svg or .pdf. Default: beside the log.")] = None,
+    sensors: shared.Sensors = None,
+    label: shared.Label = None,
+    unit: shared.Unit = None,
+    no_echo_above: shared.NoEchoAbove = None,
+    keep: shared.Keep = None,
+) -> None:
+    """Draw a log."""
+    from noctule.gcn.file import load_model
+    from noctule.plots.log import plot_log
+
+    out = out or log.with_name(log.name + ".png")
+    form = shared.log_format(sensors, label, unit, no_echo_above, keep)
+    for sentence in plot_log(log, out, form, load_model(model) if model else None):
+        note(sentence)
+    print(f"Drew {out}.")

@@ -1,0 +1,78 @@
+"""`noctule emulate`."""
+
+from contextlib import suppress
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from noctule.cli import options as shared
+from noctule.cli.output import note
+from noctule.errors import BadInput, Failure
+
+if TYPE_CHECKING:
+    from noctule.emulation.rig import Rig
+    from noctule.emulation.stepped import SteppedBoard
+
+SonarNames = list[str] | None
+
+
+def emulate(
+    pico: Annotated[bool, Option("--pico", help="Real MicroPython on an emulated RP2040. Slow.")] = False,
+    world: Annotated[Path | None, Option(help="A world file. Default: a room with boxes.")] = None,
+    robot: shared.RobotFile = None,
+    use_socket: Annotated[bool, Option("--socket", help="Serve socket:// on loopback, not a pty.")] = False,
+    speed: Annotated[float, Option(min=0.01, max=20, help="Board seconds to a real second, at most.")] = 1.0,
+    unplug: Annotated[SonarNames, Option(metavar="SONAR", help="It never answers.")] = None,
+    jam: Annotated[SonarNames, Option(metavar="SONAR", help="Its Echo stays high.")] = None,
+    crosstalk: Annotated[SonarNames, Option(metavar="SONAR", help="It hears the ping before its own.")] = None,
+    swap: Annotated[tuple[str, str] | None, Option(metavar="SONAR SONAR", help="Exchange their Echo wires.")] = None,
+    seed: shared.Seed = 0,
+    assignments: shared.Assignments = None,
+) -> None:
+    """Serve a virtual robot. The first line printed is its port."""
+    from noctule.emulation.rig import Quirks, Rig
+    from noctule.emulation.serve import open_endpoint, serve
+    from noctule.robot.file import load_robot_file
+    from noctule.robot.template import parse_robot_toml, robot_toml
+    from noctule_sim.settings import overridden, parse_assignments
+    from noctule_sim.sonar.physics import Physics
+    from noctule_sim.sonar.rover import Rover
+    from noctule_sim.sonar.suites import SUITES, draw_room
+    from noctule_sim.sonar.world_file import load_world
+
+    path = shared.robot_path(robot)
+    built = load_robot_file(path) if path else parse_robot_toml(robot_toml())
+    room = load_world(world, built.robot) if world else draw_room(SUITES["clutter"], 0, seed=seed)
+    physics = overridden(Physics(), parse_assignments(assignments or []))
+    rover = Rover(room, built.robot, physics, seed=seed, wander=True)
+    rig = Rig(built, rover, Quirks(unplug or (), jam or (), swap, crosstalk or ()))
+    rover.ping(0)  # compiles now, so that the first host is not kept waiting
+    rover.move(0, 0, 1)
+    board = _pico(rig) if pico else _virtual(rig)
+    endpoint = open_endpoint(use_socket=use_socket)
+    print(endpoint.name, flush=True)
+    note(f"Give --port {endpoint.name} to other commands. Ctrl-C ends this one.")
+    with suppress(KeyboardInterrupt):
+        serve(board, endpoint, speed)
+
+
+def _virtual(rig: "Rig") -> "SteppedBoard":
+    from noctule.emulation.virtual import VirtualRobot
+
+    return VirtualRobot(rig)
+
+
+def _pico(rig: "Rig") -> "SteppedBoard":
+    if not find_spec("rp2040py"):
+        raise Failure("The emulated Pico needs the pico extra; run `pip install rp2040py`.")
+    if rig.built.wiring.board.chip != "rp2040":
+        raise BadInput(f"The robot file is for a {rig.built.wiring.type}; --pico needs one for a pico.")
+    from noctule.emulation.image import fetch_image
+    from noctule.emulation.pico import EmulatedPico
+    from noctule.emulation.pico_rig import attach
+
+    pico = EmulatedPico(fetch_image())
+    attach(pico, rig)
+    return pico

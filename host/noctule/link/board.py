@@ -1,0 +1,130 @@
+"""One API for a board that runs Noctule's firmware, over any port."""
+
+import json
+import struct
+from contextlib import suppress
+from types import TracebackType
+from typing import TYPE_CHECKING, Any, Self
+
+from noctule.errors import BadInput, Failure
+from noctule.link import keys
+from noctule.link.link import PATIENCE_S, AtPrompt, Link, Refused
+from noctule.link.port import Port, open_port
+from noctule.progress import Report, silent
+from noctule_fw import protocol
+from noctule_fw.signing import Hmac, Signatures
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+_CHECKING_PATIENCE_S = 120.0
+_CHUNK_BYTES = 120
+# A soft reset would be shorter, but on a board without Noctule it would start someone else's robot program.
+_START_FIRMWARE = b"\r\x02from noctule_fw.board.run import run; run()\r"
+
+
+class Board:
+    """Closes its port at the end of a `with`."""
+
+    def __init__(self, port: Port) -> None:
+        self.link = Link(port)
+        self.boot_id = b""
+        """Changes whenever the firmware starts."""
+        self.build = b""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
+        self.link.port.close()
+
+    def greet(self, patience_s: float = PATIENCE_S) -> None:
+        """Begin a session. Whatever the last host on this port had asked for ends."""
+        if self.link.port.needs_key and not self.link.signatures:
+            hmac = Hmac(keys.stored_key(self.link.port.name))
+            self.link.signatures = Signatures(hmac, self.link.request(protocol.CHALLENGE))
+        try:
+            greeting = self.link.request(protocol.HELLO, patience_s=patience_s)
+        except Refused:
+            raise BadInput(
+                f"This computer's key is not the one that {self.link.port.name} holds; "
+                "run `noctule flash` over USB to give it a new one."
+            ) from None
+        self.boot_id, self.build = greeting[1:5], greeting[5:]
+        if greeting[0] != protocol.VERSION:
+            raise Failure(f"{self.link.port.name} has another release's firmware; run `noctule flash` over USB.")
+
+    def wake(self) -> None:
+        """As `greet`, but first restart a firmware that Ctrl-C or mpremote has stopped."""
+        try:
+            self.greet()
+        except AtPrompt:
+            self.link.port.write(_START_FIRMWARE)
+            self.greet()
+
+    def status(self) -> dict[str, Any]:
+        return dict(self._read(protocol.STATUS))
+
+    def config(self) -> dict[str, Any]:
+        """The robot's settings, as the firmware has them."""
+        config = self._read(protocol.CONFIG)
+        if config is None:
+            problem = self.status()["problems"]["robot"]
+            raise BadInput(f"The board's robot file {problem}; write one with `noctule init`, and flash it.")
+        return dict(config)
+
+    def stop(self) -> None:
+        """Needs neither a session nor a key."""
+        with suppress(AtPrompt):  # the firmware lowered the pins as it left
+            self.link.request(protocol.STOP)
+
+    def clear_fault(self) -> None:
+        self.link.request(protocol.CLEAR_FAULT)
+
+    def probe(self, trigger: int, echo: int) -> tuple[int, int]:
+        """A status and a distance, from one sonar's trigger and one's echo, with all others quiet."""
+        status, distance_mm = struct.unpack("<bh", self.link.request(protocol.PROBE, bytes([trigger, echo])))
+        return status, distance_mm
+
+    def upload(self, item: int, data: bytes, report: Report = silent) -> None:
+        """The board keeps what it had unless all of `data` arrives and passes its checks."""
+        self.link.request(protocol.BEGIN, struct.pack("<BI", item, len(data)))
+        for offset in range(0, len(data), _CHUNK_BYTES):
+            self.link.request(protocol.CHUNK, struct.pack("<I", offset) + data[offset : offset + _CHUNK_BYTES])
+            report(min(offset + _CHUNK_BYTES, len(data)), len(data), "bytes")
+        self.link.request(protocol.COMMIT, patience_s=_CHECKING_PATIENCE_S)
+
+    def holds(self, name: str, data: bytes) -> bool:
+        """Whether the "model" or "robot" file in use is `data`, which ends in its checksum."""
+        status = self.status()
+        return name not in status["problems"] and status["checksums"][name] == int.from_bytes(data[-4:], "little")
+
+    def classify(self, distances_mm: "NDArray[np.int16]", report: Report = silent) -> list[int]:
+        """The class index for each row, computed on the board."""
+        rows_at_once = protocol.MAX_PAYLOAD_BYTES // (2 * distances_mm.shape[1])
+        answers: list[int] = []
+        for start in range(0, len(distances_mm), rows_at_once):
+            rows = distances_mm[start : start + rows_at_once].astype("<i2").tobytes()
+            answers += self.link.request(protocol.PREDICT, rows, _CHECKING_PATIENCE_S / 2)
+            report(len(answers), len(distances_mm), "rows")
+        return answers
+
+    def _read(self, item: int) -> Any:  # noqa: ANN401
+        text = b""
+        while True:
+            part = self.link.request(protocol.READ, struct.pack("<BH", item, len(text)))
+            text += part
+            if len(part) < protocol.MAX_PAYLOAD_BYTES:
+                return json.loads(text)
+
+
+def connect(port: str | Port | None = None) -> Board:
+    """Open a port and begin a session with the firmware on it."""
+    board = Board(open_port(port) if port is None or isinstance(port, str) else port)
+    try:
+        board.wake()
+    except BaseException:
+        board.link.port.close()
+        raise
+    return board

@@ -1,0 +1,94 @@
+"""Bringing a board up to date: its firmware, its robot's settings, its key and its model."""
+
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+from noctule.errors import BadInput, Failure
+from noctule.link import bundle, keys
+from noctule.link.board import Board
+from noctule.link.link import Refused
+from noctule.link.port import Port, open_port
+from noctule.progress import Report, silent
+from noctule_fw import protocol
+from noctule_fw.store import sealed
+
+_GLANCE_S = 2.0
+_STARTING_S = 60.0
+
+
+def flash(
+    port: str | Port | None,
+    model_file: bytes | None = None,
+    config: Mapping[str, Any] | None = None,
+    report: Report = silent,
+) -> list[str]:
+    """`config` is from `RobotFile.firmware_config`. Returns sentences that tell what was done."""
+    board, done = _with_current_firmware(open_port(port) if port is None or isinstance(port, str) else port, report)
+    with board:
+        if config is not None:
+            done += send_config(board, config)
+        if model_file is not None:
+            done.append(_send_model(board, model_file, report))
+        status = board.status()
+    if model_file is not None and status["cannot_drive"]:
+        done.append(f"It can predict but not drive: the model {status['cannot_drive']}.")
+    if "radio" in status["problems"]:
+        done.append(f"Bluetooth {status['problems']['radio']}.")
+    return done
+
+
+def send_config(board: Board, config: Mapping[str, Any]) -> list[str]:
+    data, port, done = sealed(json.dumps(config, separators=(",", ":")).encode()), board.link.port, []
+    if port.needs_key and f"ble:{config['bluetooth']}" != port.name:
+        raise BadInput(f"This robot.toml would cut the connection to {port.name}; flash it over USB.")
+    if config["bluetooth"] and not port.needs_key:
+        name = f"ble:{config['bluetooth']}"
+        board.upload(protocol.KEY, sealed(keys.key_for_flash(name)))
+        done.append(f"The robot is {name}; its key is {keys.key_path(name)}.")
+    if not board.holds("robot", data):
+        board.upload(protocol.CONFIG, data)
+    if not board.holds("robot", data):
+        raise BadInput(f"The robot file {board.status()['problems'].get('robot')}; check its board and pins.")
+    return ["The board has the robot file.", *done]
+
+
+def _with_current_firmware(port: Port, report: Report) -> tuple[Board, list[str]]:
+    from noctule.link.install import install_firmware
+
+    board = Board(port)
+    try:
+        if port.needs_key:
+            board.greet()
+            is_current = board.build == bundle.build_id()
+            return board, [] if is_current else ["The firmware is outdated; only a flash over USB updates it."]
+        with suppress(Failure):
+            board.greet(_GLANCE_S)
+            if board.build == bundle.build_id():
+                return board, []
+        port.close()
+        done = install_firmware(port.name, report)
+        board = Board(open_port(port.name))
+        board.greet(_STARTING_S)
+        return board, done
+    except BaseException:
+        board.link.port.close()
+        raise
+
+
+def _send_model(board: Board, data: bytes, report: Report) -> str:
+    if board.holds("model", data):
+        return "The board already has this model."
+    too_big = BadInput(
+        f"The model, {len(data):,} bytes, is too big for this board; evolve one with a lower --max-bytes."
+    )
+    if len(data) > board.status()["heap_bytes"]:
+        raise too_big
+    try:
+        board.upload(protocol.MODEL, data, report)
+    except Refused as refusal:
+        raise too_big if refusal.reason == protocol.TOO_BIG else refusal from None
+    if not board.holds("model", data):
+        raise Failure("The board reports another model than the one that was sent; flash again.")
+    return f"The board has the model, {len(data):,} bytes, and passed its test vectors."

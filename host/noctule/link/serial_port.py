@@ -1,0 +1,92 @@
+"""USB serial ports: finding the board, and saying why a port will not open."""
+
+import errno
+import time
+from contextlib import suppress
+
+import serial
+from serial.tools import list_ports
+
+from noctule.errors import BadInput
+from noctule.link.port import Disconnected
+
+_BAUD_RATE = 115_200  # never 1200, at which closing the port starts a Pico's bootloader
+_POLL_S = 0.02
+_WRITE_TIMEOUT_S = 5
+_USB_VENDORS = {
+    0x2E8A: "Raspberry Pi",
+    0xF055: "MicroPython",
+    0x303A: "Espressif",
+    0x10C4: "CP210x bridge",
+    0x1A86: "CH340 bridge",
+    0x0403: "FTDI bridge",
+}
+
+
+def attached_boards() -> dict[str, str]:
+    """The device and maker of each USB port that may lead to MicroPython."""
+    ports = sorted(list_ports.comports(), key=lambda port: port.device)
+    return {port.device: _USB_VENDORS[port.vid] for port in ports if port.vid in _USB_VENDORS}
+
+
+def only_board() -> str:
+    boards = list(attached_boards())
+    if not boards:
+        raise BadInput("No board is attached; plug one in with a cable that carries data, or give --port.")
+    if len(boards) > 1:
+        raise BadInput(f"{len(boards)} boards are attached ({', '.join(boards)}); choose one with --port.")
+    return boards[0]
+
+
+class SerialPort:
+    needs_key = False
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        try:
+            self._serial = serial.serial_for_url(
+                name, _BAUD_RATE, timeout=_POLL_S, write_timeout=_WRITE_TIMEOUT_S, exclusive=True
+            )
+        except (OSError, ValueError) as error:
+            raise BadInput(_why_not(name, error)) from None
+
+    def read(self, timeout_s: float) -> bytes:
+        deadline_s = self.time_s() + timeout_s
+        try:
+            data = self._serial.read(1)
+            while not data and self.time_s() < deadline_s:
+                data = self._serial.read(1)
+            while (waiting := self._serial.in_waiting) and len(data) < 4096:
+                data += self._serial.read(waiting)
+        except OSError:
+            raise self._gone() from None
+        return data
+
+    def write(self, data: bytes) -> None:
+        try:
+            self._serial.write(data)
+        except OSError:
+            raise self._gone() from None
+
+    def close(self) -> None:
+        with suppress(OSError):  # RTS without DTR resets an ESP32, so RTS goes first
+            self._serial.rts = False
+        self._serial.close()
+
+    def time_s(self) -> float:
+        return time.monotonic()
+
+    def _gone(self) -> Disconnected:
+        return Disconnected(f"The board on {self.name} has gone; check its cable and power.")
+
+
+def _why_not(name: str, error: Exception) -> str:
+    code, text = getattr(error, "errno", None), str(error)
+    # On Windows, pyserial gives only the text of the error, and a port in use is "access denied".
+    if code in (errno.EBUSY, errno.EAGAIN) or "PermissionError" in text:
+        return f"{name} is busy; close the program that has it open, such as Thonny or another noctule."
+    if code in (errno.EACCES, errno.EPERM):
+        return f"You may not use {name}; join the group that owns it, often dialout, and log in again."
+    if code == errno.ENOENT or "FileNotFoundError" in text:
+        return f"There is no port {name}; plug the board in, and see `noctule ports`."
+    return f"{name} does not open as a serial port ({text}); see `noctule ports`."

@@ -1,0 +1,1 @@
+"""A physical robot: its robot.toml, and checking, logging and driving it."""

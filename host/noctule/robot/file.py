@@ -1,0 +1,85 @@
+"""robot.toml as a whole: the robot that the simulator knows, and its wiring."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from noctule.errors import BadInput
+from noctule.files import write_whole
+from noctule.robot.wiring import Wiring
+from noctule_fw.holdings import CONFIG_FORMAT
+from noctule_sim.settings import validated
+from noctule_sim.sonar.robot import Robot, load_robot
+
+if TYPE_CHECKING:
+    from noctule.robot.calibrate import Calibration
+
+SLOWEST_RISE_MS = 2.3
+SLOT_WORK_MS = 10  # recall, the guard, the wheels and the link
+
+
+@dataclass(frozen=True)
+class RobotFile:
+    robot: Robot
+    wiring: Wiring
+
+    @classmethod
+    def of(cls, robot: Robot, source: str) -> Self:
+        if not robot.board:
+            raise BadInput(f"{source} has no [board] table of pins; `noctule init` writes one.")
+        wiring = validated(Wiring, robot.board, f"{source} [board]")
+        names = [sonar.name for sonar in robot.sonar]
+        if odd := sorted(set(names) ^ set(wiring.sonars)):
+            raise BadInput(f"{source}: {odd[0]} must be both a [[sonar]] and in [board.sonars]; add or remove it.")
+        if len({name.casefold() for name in names}) < len(names):
+            raise BadInput(f"{source}: two sonars' names differ only in letter case; rename one.")
+        needed_ms = SLOWEST_RISE_MS + 2000 * robot.range_mm / wiring.sound_mm_s + SLOT_WORK_MS
+        if round(needed_ms) > robot.slot_ms:
+            raise BadInput(
+                f"{source}: an echo from {robot.range_mm} mm needs a slot_ms of {round(needed_ms)}; "
+                "raise that, or lower range_mm."
+            )
+        return cls(robot, wiring)
+
+    def firmware_config(self) -> dict[str, Any]:
+        """A board has no TOML reader, and gets this as JSON."""
+        wiring = self.wiring
+        pins = [wiring.sonars[sonar.name] for sonar in self.robot.sonar]
+        return {
+            "format": CONFIG_FORMAT,
+            "chip": wiring.board.chip,
+            "pilot": self.robot.pilot_settings(),
+            "sonar_pins": [[pair.trigger, pair.echo] for pair in pins],
+            "sound_dm_s": round(wiring.sound_mm_s / 100),
+            "motors": wiring.motors.firmware_config() if wiring.motors else None,
+            "button": wiring.button,
+            "run_limit_ms": 1000 * wiring.run_limit_s,
+            "led": "LED" if wiring.led is None and wiring.board.has_led else wiring.led,
+            "bluetooth": wiring.bluetooth,
+        }
+
+
+def load_robot_file(path: Path | str) -> RobotFile:
+    return RobotFile.of(load_robot(Path(path)), str(path))
+
+
+def save_calibration(path: Path, calibration: "Calibration") -> RobotFile:
+    """Edit the file in place, keeping its comments. The top speed falls to what the slower wheel can do."""
+    import tomlkit
+
+    before = load_robot_file(path)
+    document: Any = tomlkit.parse(path.read_text(encoding="utf-8-sig"))
+    motors = document["board"]["motors"]
+    sides = ("right", "left") if calibration.swapped else ("left", "right")
+    pins = [
+        {key: int(motors[side][key]) for key in ("pwm", "in1", "in2") if key in motors[side]}
+        for side in ("left", "right")
+    ]
+    for side, wheel_pins, figures in zip(sides, pins, (calibration.left, calibration.right), strict=True):
+        motors[side].update({**wheel_pins, **vars(figures)})
+    slower_mm_s = min(calibration.left.full_speed_mm_s, calibration.right.full_speed_mm_s)
+    if slower_mm_s < before.robot.wheels.top_speed_mm_s:
+        document.setdefault("wheels", {})["top_speed_mm_s"] = slower_mm_s
+    after = RobotFile.of(validated(Robot, document.unwrap(), str(path)), str(path))
+    write_whole(path, tomlkit.dumps(document).encode())
+    return after

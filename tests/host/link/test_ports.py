@@ -1,0 +1,85 @@
+import errno
+import os
+from types import SimpleNamespace
+
+import pytest
+import serial
+
+from noctule.emulation.virtual import VirtualRobot
+from noctule.gcn.file import save_model
+from tests.support.drives import write_log
+from tests.support.models import random_model, random_rows
+from tests.support.robots import driving, is_powered, served, virtual_robot
+
+
+@pytest.fixture
+def model(tmp_path):
+    save_model(random_model(), tmp_path / "m.gcn")
+    return tmp_path / "m.gcn"
+
+
+@pytest.fixture
+def attached(monkeypatch):
+    ports = [SimpleNamespace(device="/dev/ttyS0", vid=None)]
+    monkeypatch.setattr("serial.tools.list_ports.comports", lambda: ports)
+    return lambda device: ports.append(SimpleNamespace(device=device, vid=0x2E8A))
+
+
+def test_flash_finds_the_one_board_and_it_answers_as_the_host_does(noctule, model, tmp_path, attached):
+    log = write_log(tmp_path / "log.csv", random_rows(random_model(), 100).tolist(), "s0,s1,s2")
+    predict = ("predict", model, log, "--sensors", "s0,s1,s2")
+    with served(VirtualRobot()) as port:
+        attached(port)
+        assert "run `noctule flash" in noctule(*predict, "--port", port).refusal()
+        assert "passed its test vectors" in noctule("flash", model).out
+        assert "already" in noctule("flash", model).out
+        on_board = noctule(*predict, "--port", port).out
+        assert "noctule init" in noctule("log", "--out", tmp_path / "new.csv").refusal()
+    assert on_board == noctule(*predict).out and len(set(on_board.split())) > 1
+    assert not (tmp_path / "new.csv").exists()
+
+
+def test_no_board_and_two_boards(noctule, model, attached):
+    assert "No board is attached" in noctule("flash", model).refusal()
+    attached("/dev/one")
+    attached("/dev/two")
+    assert "(/dev/one, /dev/two); choose one with --port" in noctule("flash", model).refusal()
+    assert [port["port"] for port in noctule("ports", "--no-bluetooth", "--json").json["ports"]] == [
+        "/dev/one",
+        "/dev/two",
+    ]
+
+
+def test_a_missing_a_busy_and_a_forbidden_port(noctule, model, tmp_path, monkeypatch):
+    assert "There is no port" in noctule("flash", model, "--port", tmp_path / "nothing").refusal()
+    assert "does not open as a serial port" in noctule("flash", model, "--port", model).refusal()
+    name = os.ttyname(os.openpty()[1])
+    with serial.Serial(name, exclusive=True):
+        assert "is busy; close" in noctule("flash", model, "--port", name).refusal()
+
+    def forbid(*arguments):
+        raise PermissionError(errno.EACCES, "Permission denied")
+
+    monkeypatch.setattr("serial.serialposix.os", SimpleNamespace(**{**vars(os), "open": forbid}))
+    assert "dialout" in noctule("flash", model, "--port", name).refusal()
+
+
+def test_a_port_with_no_micropython(noctule, model, monkeypatch):
+    monkeypatch.setattr("noctule.link.install._SILENCE_S", 0.1)
+    monkeypatch.setattr("noctule.link.flash._GLANCE_S", 0.1)
+    assert "No MicroPython answers" in noctule("flash", model, "--port", os.ttyname(os.openpty()[1])).refusal()
+
+
+def test_a_model_larger_than_the_heap_is_refused_before_it_is_sent(noctule, tmp_path):
+    save_model(random_model(shape=(8, 6), pre=(12,)), tmp_path / "big.gcn")
+    robot = VirtualRobot()
+    with served(robot) as port:
+        assert "too big for this board" in noctule("flash", tmp_path / "big.gcn", "--port", port).refusal()
+    assert not robot.hardware.files.names()
+
+
+def test_stop_stops(noctule, monkeypatch):
+    robot = virtual_robot()
+    driving(robot.port())
+    monkeypatch.setattr("noctule.link.port.open_port", lambda name: robot.port())
+    assert noctule("stop").code == 0 and not is_powered(robot)

@@ -1,0 +1,149 @@
+import numpy as np
+import pytest
+
+from noctule.emulation.rig import Quirks, Rig
+from noctule.emulation.virtual import VirtualRobot
+from noctule.errors import BadInput, Failure
+from noctule.link.board import connect
+from noctule.link.flash import send_config
+from noctule.robot.calibrate import calibrate
+from noctule.robot.check import check_by_hand, check_sonars
+from noctule.robot.file import load_robot_file, save_calibration
+from noctule.robot.template import robot_toml
+from noctule_sim.sonar.rover import Rover
+from tests.support.robots import StillRoom, built, driving, empty_room, is_powered, virtual_robot
+
+
+def problems(reports):
+    return {report.name: report.problem for report in reports if report.problem}
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_sound_robot_passes_in_a_noisy_room(seed):
+    robot = virtual_robot(Rover(empty_room(heading_deg=25 * seed), seed=seed), Quirks(no_echo_us=200_000))
+    assert problems(check_sonars(connect(robot.port()))) == {}
+
+
+def test_each_fault_is_named_with_its_pins():
+    quirks = Quirks(["left_90"], ["front"], ("left_30", "right_30"), ["right_60"])
+    found = problems(check_sonars(connect(virtual_robot(quirks=quirks).port())))
+    assert set(found) == {"left_90", "front", "left_30", "right_30", "right_60"}
+    assert "silent" in found["left_90"] and "Trig is on GP0 and Echo on GP1" in found["left_90"]
+    assert "stuck" in found["front"] and "GP7" in found["front"]
+    assert "swapped with right_30: a ping on GP4 echoes on GP9" in found["left_30"]
+    assert "crosstalk: 150 mm among the others, but 1000 mm alone" in found["right_60"]
+
+
+def test_a_hand_finds_sonars_in_each_others_places():
+    room = StillRoom([1000] * 3)
+    board = connect(virtual_robot(room, file=built(sonars=3)).port())
+    sonar_in_place = {"left_30": 2, "front": 1, "right_30": 0}
+
+    def person(sentence):
+        room.distances_mm = [1000] * 3
+        for name, sonar in sonar_in_place.items():
+            if f"of {name}," in sentence:
+                room.distances_mm[sonar] = 100
+
+    reports = check_sonars(board)
+    check_by_hand(board, reports, person)
+    assert set(problems(reports)) == {"left_30", "right_30"} and "GP4 and GP5, as right_30" in reports[0].problem
+
+
+def with_motors(text, left, right):
+    for start_duty, full_speed, is_reversed in (left, right):
+        text = text.replace("start_duty = 0.25", f"start_duty={start_duty}", 1)
+        text = text.replace("full_speed_mm_s = 700", f"full_speed_mm_s={full_speed}", 1)
+        text = text.replace("reversed = false", f"reversed={str(is_reversed).lower()}", 1)
+    return text
+
+
+def misdescribed(real_text, text, seed=0, **room):
+    """A robot whose real motors are not those of the file that it was given."""
+    real = built(real_text)
+    rover = Rover(empty_room(**room), real.robot, seed=seed)
+    robot = VirtualRobot(Rig(real, rover))
+    send_config(connect(robot.port()), built(text).firmware_config())
+    return robot, rover
+
+
+@pytest.mark.parametrize(
+    ("left", "right", "swapped", "sonars", "driver"),
+    [
+        ((0.2, 650, False), (0.28, 600, False), False, 7, "tb6612"),
+        ((0.33, 330, True), (0.22, 380, False), False, 7, "l298n"),
+        ((0.25, 500, True), (0.3, 450, True), True, 5, "drv8833"),
+        ((0.42, 420, False), (0.36, 460, True), True, 3, "tb6612"),
+        ((0.25, 450, False), (0.25, 520, True), False, 1, "tb6612"),
+    ],
+)
+def test_once_its_wheels_are_measured_a_robot_drives_true(tmp_path, left, right, swapped, sonars, driver):
+    text = robot_toml(sonars=sonars, driver=driver)
+    real = with_motors(text, left, right)
+    if swapped:
+        real = (
+            real.replace("motors.left]", "motors.x]")
+            .replace("motors.right]", "motors.left]")
+            .replace("s.x]", "s.right]")
+        )
+    robot, rover = misdescribed(real, text, seed=sonars)
+    board, path = connect(robot.port()), tmp_path / "robot.toml"
+    figures = calibrate(board)
+    assert (
+        figures.swapped == (swapped if sonars > 1 else None) and rover.outcome != "collision" and not is_powered(robot)
+    )
+    for measured, (start_duty, _, is_reversed) in ((figures.left, left), (figures.right, right)):
+        assert measured.reversed == is_reversed and measured.start_duty == pytest.approx(start_duty, abs=0.04)
+    path.write_text(text)
+    save_calibration(path, figures)
+    assert "# sets the speed of sound" in path.read_text()
+    send_config(board, load_robot_file(path).firmware_config())
+    gains = np.array([rover._body["left_gain"], rover._body["right_gain"]])
+    robot.hardware.rig.surroundings = room = StillRoom()
+    driving(robot.port(), command=(30, 1))
+    robot.run(50_000)
+    assert room.speeds_mm_s * gains == pytest.approx([174, 250], rel=0.06)
+
+
+def test_wheels_are_not_moved_without_a_wall_and_dead_motors_are_named():
+    text = robot_toml()
+    robot, rover = misdescribed(text, text, start=(1.0, 2.2))
+    with pytest.raises(BadInput, match="no wall"):
+        calibrate(connect(robot.port()))
+    assert rover.pose.x_m == 1.0
+    robot, _ = misdescribed(with_motors(text, (0.9, 300, False), (0.9, 300, False)), text)
+    with pytest.raises(Failure, match="battery"):
+        calibrate(connect(robot.port()))
+    assert not is_powered(robot)
+
+
+@pytest.fixture
+def check(noctule, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    noctule("init")
+
+    def call(robot, *options):
+        monkeypatch.setattr("noctule.link.board.open_port", lambda name: robot.port())
+        return noctule("check", *options)
+
+    return call
+
+
+def test_the_command_moves_wheels_only_once_confirmed_and_saves_what_it_finds(check, tmp_path):
+    text = robot_toml()
+    robot, rover = misdescribed(with_motors(text, (0.2, 215, True), (0.2, 300, False)), text)
+    assert "--yes" in check(robot, "--wheels", "--json").refusal()
+    assert rover.pose.x_m == 3.5
+    assert check(robot, "--wheels", "--yes", "--json").json["wheels"]["left"]["reversed"]
+    saved = load_robot_file(tmp_path / "robot.toml")
+    assert saved.robot.wheels.top_speed_mm_s == pytest.approx(215, rel=0.1)
+    assert connect(robot.port()).config() == saved.firmware_config()
+
+
+def test_the_command_fails_on_a_bad_sonar_and_on_a_fault_until_it_is_cleared(check):
+    outcome = check(virtual_robot(quirks=Quirks(["front"])))
+    assert outcome.code == 1 and "front is silent" in outcome.out
+    robot = virtual_robot()
+    robot.loop.station.faults.latch("smoke")
+    assert "A fault is latched: smoke" in check(robot).out
+    assert (check(robot, "--clear").code, check(robot).code) == (0, 0)

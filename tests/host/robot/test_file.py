@@ -1,0 +1,64 @@
+import pytest
+
+from noctule.errors import BadInput
+from noctule.robot.boards import BOARD_TYPES
+from noctule.robot.file import load_robot_file
+from noctule.robot.template import robot_toml
+from noctule_sim.sonar.robot import Robot
+from tests.support.robots import built
+
+
+@pytest.mark.parametrize("board", BOARD_TYPES)
+@pytest.mark.parametrize("driver", ["tb6612", "drv8833", "l298n", "none"])
+def test_init_wires_every_robot_that_fits_and_refuses_the_rest(board, driver):
+    most = {"tb6612": 6, "drv8833": 7, "l298n": 6, "none": 8}[driver] if board == "esp32" else 8
+    for sonars in range(1, most + 1):
+        pins = [wire.pin for wire in built(board=board, sonars=sonars, driver=driver).wiring.wires()]
+        assert len(set(pins)) == len(pins) >= 2 * sonars
+    with pytest.raises(BadInput, match=r"pins, and an esp32 has 19|from 1 to 8"):
+        robot_toml(board, most + 1, driver)
+
+
+def test_init_writes_the_simulators_robot_prints_its_wiring_and_overwrites_nothing(noctule, tmp_path):
+    path = tmp_path / "robot.toml"
+    table = noctule("init", "--board", "pico", "--out", path).out
+    assert "GP7    sonar front Echo" in table and "STBY" in table and "1k" in table
+    assert load_robot_file(path).robot.pilot_settings() == Robot().pilot_settings()
+    assert load_robot_file(path).firmware_config()["bluetooth"] is None
+    assert "exists" in noctule("init", "--sonars", 3, "--out", path).refusal()
+    assert noctule("init", "--show", "--out", path).out in table
+
+
+@pytest.mark.parametrize(
+    ("board", "old", "new", "cause"),
+    [
+        ("pico", "echo = 1 ", "echo = 0 ", "sonars.left_60.echo is on GP0, which sonars.left_60.trigger has too"),
+        ("pico", "echo = 1 ", "echo = 25 ", "GP25, which a pico lacks or reserves"),
+        ("pico", "pwm = 13", "pwm = 26", "shares a PWM channel with motors.left.pwm"),
+        ("pico", "pwm = 13\n", "", "needs a pwm pin"),
+        ("pico", "echo = 1 ", "echo = true ", "echo cannot be True"),
+        ("pico", "temperature_c", "temprature_c", "nearest is temperature_c"),
+        ("pico", '# bluetooth = "noctule"', 'bluetooth = "bat"', "has no radio"),
+        ("pico", "front = {", "frnot = {", "frnot must be both"),
+        ("pico", "range_mm = 3000", "range_mm = 4000", "needs a slot_ms of 36"),
+        ("esp32", "trigger = 4, echo = 35", "trigger = 35, echo = 4", "only an input"),
+        ("esp32", "trigger = 4,", "trigger = 12,", "lacks or reserves"),
+        ("esp32", "button = 16", "button = 0", "lacks or reserves"),
+    ],
+)
+def test_a_bad_pin_is_named(board, old, new, cause):
+    text = robot_toml(board, 5)
+    assert old in text
+    with pytest.raises(BadInput, match=cause):
+        built(text.replace(old, new))
+
+
+def test_no_motor_may_be_on_a_pin_that_toggles_at_boot():
+    text = robot_toml("esp32", 1).replace("trigger = 14", "trigger = 33").replace("pwm = 4\n", "pwm = 14\n")
+    with pytest.raises(BadInput, match="toggle"):
+        built(text)
+
+
+def test_a_name_cannot_write_settings_of_its_own():
+    with pytest.raises(BadInput, match="bluetooth cannot be"):
+        robot_toml("pico-w", bluetooth='a"\nled = 27\n#')

@@ -1,0 +1,209 @@
+import csv
+import os
+import subprocess
+import sys
+import time
+from dataclasses import replace
+from itertools import pairwise
+
+import pytest
+
+from noctule.emulation.stepped import SteppedPort
+from noctule.errors import BadInput, Failure
+from noctule.gcn.file import load_model, save_model
+from noctule.gcn.model import SteeringClass
+from noctule.link.board import connect
+from noctule.link.flash import flash
+from noctule.link.port import Disconnected
+from noctule.link.telemetry import Telemetry
+from noctule.logs.log import read_logs
+from noctule.robot.check import listen
+from noctule.robot.drive import ModelHelm, PersonHelm, drive
+from noctule.robot.fan import draw_fan
+from noctule.robot.keyboard import decode_keys
+from noctule.robot.recording import record
+from noctule_fw import protocol
+from noctule_sim.sonar.rover import Rover
+from tests.support.drives import QUICK
+from tests.support.models import rule_model
+from tests.support.robots import StillRoom, built, empty_room, is_powered, served, virtual_robot
+
+
+def rows_of(path):
+    with path.open(newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def test_an_hour_of_logging_across_both_tick_wraps_loses_no_row(tmp_path):
+    robot = virtual_robot(file=built(sonars=2), ticks_start_us=1000 * ((1 << 30) - 1_800_000))
+    recording = record(lambda: connect(robot.port()), tmp_path / "log.csv", seconds=3600)
+    times_ms = [int(row["time_ms"]) for row in rows_of(tmp_path / "log.csv")]
+    assert recording.lost == 0 and recording.rows == len(times_ms) == pytest.approx(120_000, abs=1)
+    assert {later - earlier for earlier, later in pairwise(times_ms)} <= {29, 30, 31}
+
+
+class Cable(SteppedPort):
+    """Loses every tenth read, and comes out after a second."""
+
+    def __init__(self, board):
+        super().__init__(board)
+        self.reads, self.until_s = 0, self.time_s() + 1
+
+    def read(self, timeout_s):
+        if self.time_s() > self.until_s:
+            raise Disconnected("unplugged")
+        self.reads += 1
+        data = super().read(timeout_s)
+        return data if self.reads % 10 or len(data) > 60 else b"noise" + data[9:]
+
+
+@pytest.mark.parametrize("reboots", [False, True])
+def test_a_log_counts_lost_frames_and_carries_on_after_an_unplugged_cable(tmp_path, monkeypatch, reboots):
+    robot, tries, told = virtual_robot(), [], []
+    monkeypatch.setattr("noctule.robot.recording._RECONNECT_EVERY_S", 0)
+
+    def plug_in():
+        tries.append(robot.time_us)
+        if len(tries) == 2:
+            robot.run(2_000_000)
+            if reboots:
+                robot.reset()
+            raise BadInput("There is no port.")
+        return connect(Cable(robot) if len(tries) == 1 else robot.port())
+
+    recording = record(plug_in, tmp_path / "log.csv", seconds=5, tell=told.append)
+    lost = [int(row["lost"]) for row in rows_of(tmp_path / "log.csv")]
+    assert recording.lost == sum(lost) and 1 in lost and max(lost) > 66
+    assert recording.rows + recording.lost == pytest.approx(5000 / 30, abs=2)
+    assert told[-1] == "The board is back."
+
+
+@pytest.mark.parametrize("use_socket", [False, True], ids=["pty", "socket"])
+def test_the_log_command_needs_no_model_and_overwrites_nothing(noctule, tmp_path, use_socket):
+    with served(virtual_robot(StillRoom([None, 200, 300, 400, 500, 600, 700])), use_socket) as port:
+        figures = noctule("log", "--out", tmp_path / "log.csv", "--seconds", 1, "--port", port, "--json").json
+        assert "never overwritten" in noctule("log", "--out", tmp_path / "log.csv", "--port", port).refusal()
+    rows = rows_of(tmp_path / "log.csv")
+    assert figures["rows"] == len(rows) == 34 - figures["lost"]
+    assert [rows[0][key] for key in ("left_90@90_mm", "left_90_status", "front@0_mm")] == ["", "no echo", "400"]
+    assert "steered" in noctule("evolve", tmp_path / "log.csv", "--out", tmp_path / "m").refusal()
+    assert noctule("plot", tmp_path / "log.csv").code == 0 and (tmp_path / "log.csv.png").stat().st_size > 5000
+
+
+def test_a_kill_leaves_a_readable_log_of_the_emulate_commands_robot(tmp_path):
+    command, path = [sys.executable, "-m", "noctule"], tmp_path / "log.csv"
+    with subprocess.Popen([*command, "emulate", "--unplug", "front"], stdout=subprocess.PIPE, text=True) as board:
+        try:
+            with subprocess.Popen([*command, "log", "--out", path, "--port", board.stdout.readline().strip()]) as log:
+                while not path.exists() or path.stat().st_size < 3000:
+                    assert log.poll() is None
+                    time.sleep(0.01)
+                log.kill()
+        finally:
+            board.kill()
+    read = read_logs([path], labelled=False)
+    assert len(read.distances_mm) > 15 and not read.notes and dict(read.sensors)["right_60"] == -60
+    assert {row["front_status"] for row in rows_of(path)} == {"no response"}
+
+
+def test_a_class_name_stays_text_in_a_log(tmp_path):
+    model = replace(rule_model(), classes=(SteeringClass("=cmd()", 0), SteeringClass("-30", 0)))
+    robot = virtual_robot(model=model)
+    record(lambda: connect(robot.port()), tmp_path / "log.csv", seconds=0.1)
+    assert rows_of(tmp_path / "log.csv")[0]["decision"] == "'=cmd()"
+
+
+def test_keys_of_both_kinds_of_terminal():
+    assert decode_keys("\x1b[A\x1bOD\x1b[C\x1b[B q") == ["up", "left", "right", "down", "space", "quit"]
+    assert decode_keys("\xe0H\xe0K\0M\xe0P") == ["up", "left", "right", "down"]
+    assert decode_keys("[A\x1b[1;5D\x1b[3~\xe0sx") == []
+
+
+def test_an_arrow_sets_an_angle_that_stays_until_space_or_three_seconds():
+    keys = []
+    helm = PersonHelm(lambda: [keys.pop(0) for _ in range(len(keys))])
+
+    def after(now_s, *pressed):
+        keys.extend(pressed)
+        return helm.command(now_s)
+
+    assert after(0) == (0, 0)
+    assert after(1, "left", "left") == after(3.999) == (60, 1)
+    assert after(4) == (0, 0)
+    assert after(5, *["right"] * 5) == (-90, 1)
+    assert after(5.1, "up") == (0, 1)
+    assert after(5.2, "left", "space") == (0, 0)
+    assert after(5.3, "quit") is None
+
+
+def test_the_drive_command_reads_a_real_terminal_and_ignores_what_was_typed_ahead(tmp_path):
+    room, (keys, terminal), path = StillRoom(), os.openpty(), tmp_path / "log.csv"
+    robot = virtual_robot(room)
+
+    def await_that(condition):
+        while not condition():
+            assert process.poll() is None
+            time.sleep(0.01)
+
+    with served(robot) as port:
+        os.write(keys, b"\x1b[A\n")
+        command = [sys.executable, "-m", "noctule", "drive", "--port", port, "--log", path]
+        with subprocess.Popen(command, stdin=terminal) as process:
+            await_that(lambda: path.exists() and path.stat().st_size > 1500)
+            assert room.travel_mm == 0
+            os.write(keys, b"\x1b[D")
+            await_that(lambda: room.travel_mm > 50)
+            os.write(keys, b"q")
+    assert process.returncode == 0 and not is_powered(robot)
+    assert {(row["steer_deg"], row["train"]) for row in rows_of(path)} == {("0", "0"), ("30", "1")}
+
+
+def test_a_drive_ends_with_the_reason_when_the_robot_stops_itself():
+    robot = virtual_robot(model=rule_model())
+
+    def stall(telemetry, reading):
+        if reading.moving:
+            robot.run(600_000)
+
+    with pytest.raises(Failure, match="the host fell silent"):
+        drive(connect(robot.port()), ModelHelm(), watch=stall)
+    assert not is_powered(robot)
+
+
+class Person:
+    """Turns left on the spot near a wall, and rests for two seconds in every ten."""
+
+    mode = protocol.BY_PERSON
+    nearest_mm = 3000
+
+    def watch(self, telemetry, reading):
+        self.nearest_mm = min(distance or 3000 for distance in reading.distances_mm[2:5])
+
+    def command(self, now_s):
+        return (90 if self.nearest_mm < 400 else 0), int(now_s % 10 > 2)
+
+
+def test_record_evolve_flash_drive(noctule, tmp_path):
+    log, model_path, person = tmp_path / "log.csv", tmp_path / "m.gcn", Person()
+    drive(connect(virtual_robot(Rover(empty_room())).port()), person, seconds=200, log=log, watch=person.watch)
+    rows = rows_of(log)
+    examples = [row for row in rows if row["moving"] == "1" and row["overridden"] == "0"]
+    assert examples == [row for row in rows if row["train"] == "1"] and len(examples) < 0.85 * len(rows)
+    assert noctule("evolve", log, *QUICK, "--out", model_path, "--json").json["rows"] == len(examples)
+    assert dict(load_model(model_path).classes) == {"0": 0, "90": 90}
+    rover = Rover(empty_room((2.0, 2.5), 130), seed=1)
+    robot = virtual_robot(rover)
+    flash(robot.port(), model_path.read_bytes())
+    tally = drive(connect(robot.port()), ModelHelm(), seconds=60)
+    assert rover.outcome == "running" and rover._body["distance_m"] > 8 and tally.overridden < 0.1 * tally.rows
+    save_model(rule_model(), tmp_path / "rule.gcn")
+    assert noctule("score", tmp_path / "rule.gcn", log, "--json").json["recall"]["straight"] > 0.95
+    assert noctule("plot", log, "--model", tmp_path / "rule.gcn", "--out", tmp_path / "log.svg").code == 0
+    assert "model steers otherwise" in (tmp_path / "log.svg").read_text()
+
+
+def test_the_fan_draws_a_near_echo_on_its_own_side():
+    telemetry = Telemetry(connect(virtual_robot(StillRoom([750, None, None, None, None, None, None])).port()))
+    lines = [line.plain for line in draw_fan(telemetry.sonars, next(listen(telemetry, 1)), 3000).renderables]
+    assert lines[0].split()[-3:] == ["left_90", "750", "mm"]
+    assert lines[9].index("^") - lines[9].index("#") == 8

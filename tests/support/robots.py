@@ -1,0 +1,101 @@
+"""Virtual robots, and hosts that talk to them frame by frame."""
+
+import time
+from contextlib import contextmanager
+from threading import Event, Thread
+
+import numpy as np
+
+from noctule.emulation.rig import Rig
+from noctule.emulation.serve import open_endpoint, relay
+from noctule.emulation.virtual import VirtualRobot
+from noctule.files import write_whole
+from noctule.gcn.file import model_to_bytes
+from noctule.link.board import connect
+from noctule.link.bundle import package_files
+from noctule.link.telemetry import Telemetry
+from noctule.robot.template import parse_robot_toml, robot_toml
+from noctule_fw import protocol, readings
+from noctule_sim.sonar.room import Room
+
+
+class StillRoom:
+    """Fixed distances, with None for no echo. It notes each ping and adds up each wheel's travel."""
+
+    def __init__(self, distances_mm=(1000,) * 8):
+        self.distances_mm = list(distances_mm)
+        self.pings = []
+        self.speeds_mm_s = (0, 0)
+        self.travel_mm = self.time_ms = 0
+
+    def ping(self, sonar):
+        self.pings.append((sonar, self.time_ms))
+        distance_mm = self.distances_mm[sonar]
+        return (readings.NO_ECHO, 0) if distance_mm is None else (readings.OK, distance_mm)
+
+    def move(self, left_mm_s, right_mm_s, duration_ms):
+        self.speeds_mm_s = (left_mm_s, right_mm_s)
+        self.travel_mm += (abs(left_mm_s) + abs(right_mm_s)) * duration_ms / 2000
+        self.time_ms += duration_ms
+
+
+def built(text=None, **init):
+    return parse_robot_toml(text or robot_toml(**init))
+
+
+def virtual_robot(room=None, quirks=None, model=None, file=None, ticks_start_us=0):
+    robot = VirtualRobot(Rig(file or built(), room or StillRoom(), quirks), ticks_start_us=ticks_start_us)
+    if model:
+        connect(robot.port()).upload(protocol.MODEL, model_to_bytes(model))
+    return robot
+
+
+def empty_room(start=(3.5, 2.2), heading_deg=0):
+    return Room("empty", (4.1, 4.0), np.zeros((0, 5)), np.array([[1.5, 1.0, 0.04]]), start, None, heading_deg)
+
+
+def driving(port, mode=protocol.BY_PERSON, command=(0, 1)):
+    """A host that has armed the robot, once the wheels turn."""
+    telemetry = Telemetry(connect(port))
+    while not telemetry.read():
+        pass
+    telemetry.arm(mode)
+    telemetry.command = command
+    for _ in range(200):
+        if any(reading.moving for reading in telemetry.read()):
+            return telemetry
+    raise AssertionError("the robot never moved")
+
+
+def motor_pins(file):
+    return [wire.pin for wire in file.wiring.motors.wires()]
+
+
+def is_powered(robot):
+    return any(robot.hardware.levels[pin] for pin in motor_pins(robot.hardware.rig.built))
+
+
+@contextmanager
+def served(board, use_socket=False):
+    """The board on a real port. Its time runs at most five times real time, so that a lease outlives a busy CI."""
+    endpoint, done = open_endpoint(use_socket=use_socket), Event()
+
+    def serve():
+        while not done.is_set():
+            started_us = board.time_us
+            relay(board, endpoint)
+            time.sleep((board.time_us - started_us) / 5e6)
+
+    thread = Thread(target=serve)
+    thread.start()
+    try:
+        yield endpoint.name
+    finally:
+        done.set()
+        thread.join()
+
+
+def write_firmware(root):
+    for path, data in package_files().items():
+        write_whole(root / path, data)
+    return root
