@@ -20,7 +20,7 @@ from noctule.arena.study import agent_path
 from noctule.runs.loop import run_search
 from noctule_sim.arena.engine import live
 from noctule_sim.arena.layouts import random_layouts
-from noctule_sim.arena.world import World
+from noctule_sim.arena.world import PRESETS, World
 from tests.sim.arena import reference
 
 
@@ -28,9 +28,7 @@ def step_rates(repeats: int = 3) -> dict[str, float]:
     """Agent-steps per CPU second of the engine and of numpy, on the middle generation of a paper run."""
     world, rng = World(), np.random.default_rng(0)
     search = PaperSearch(world, PaperSettings(generations=50))
-    weights = np.concatenate(
-        [cohort.weights for cohort in search.ask(run_search(search, seed=0, jobs=1)[0], rng)]
-    )
+    weights = np.concatenate([cohort.weights for cohort in search.ask(run_search(search, seed=0, jobs=1)[0], rng)])
     layouts, agents = random_layouts(world, len(weights), rng), np.arange(len(weights))
     engine_s, numpy_s = [], []
     for _ in range(repeats):
@@ -68,9 +66,7 @@ def core_scaling(generations: int = 30) -> dict[str, float]:
     experiment = Experiment.of(changes={"generations": generations})
     with tempfile.TemporaryDirectory() as folder:
         one, two = (
-            _seconds(
-                partial(evolve, experiment, jobs=jobs, out=Path(folder, f"{jobs}.json")), time.perf_counter
-            )
+            _seconds(partial(evolve, experiment, jobs=jobs, out=Path(folder, f"{jobs}.json")), time.perf_counter)
             for jobs in (1, 2)
         )
     return {"one_core_s": one, "two_cores_s": two, "speedup": one / two}
@@ -82,9 +78,7 @@ def recipe(preset: str, out: Path | None = None, seeds: int = 10) -> dict[str, f
     means, cpu_s = [], []
     for seed in range(seeds):
         started = time.process_time()
-        agent = evolve(
-            Experiment.of(preset), seed=seed, jobs=1, out=out and agent_path(out, preset, seed)
-        ).agent
+        agent = evolve(Experiment.of(preset), seed=seed, jobs=1, out=out and agent_path(out, preset, seed)).agent
         cpu_s.append(time.process_time() - started)
         means.append(score(agent, jobs=1).figures()["mean_fitness"])
         print(f"{preset}, seed {seed}: {means[-1]:.3f} in {cpu_s[-1]:.1f} CPU s", file=sys.stderr)
@@ -110,7 +104,7 @@ def main() -> None:
         "rates": step_rates,
         "paper": paper_run,
         "cores": core_scaling,
-        "recipe": lambda: {preset: recipe(preset, arguments.out) for preset in ("default", "slow-turn")},
+        "recipe": lambda: {preset: recipe(preset, arguments.out) for preset in PRESETS},
     }
     if unknown := set(arguments.names) - set(benchmarks):
         parser.error(f"there is no benchmark {min(unknown)!r}")

@@ -48,9 +48,7 @@ class Agent:
         world = overridden(preset_world(preset) if preset else self.world, network | dict(changes or {}))
         for key, value in network.items():
             if getattr(world, key) != value:
-                raise BadInput(
-                    f"--set: this agent's weights need {key} = {value}; evolve another to change it."
-                )
+                raise BadInput(f"--set: this agent's weights need {key} = {value}; evolve another to change it.")
         return replace(self, world=world)
 
 
@@ -94,9 +92,7 @@ def load_agent(path: Path) -> Agent:
     if not isinstance(values, dict) or values.get("format") != FORMAT:
         raise BadInput(f"{path} is not an arena agent; give a file made by `noctule arena evolve`.")
     if isinstance(version := values.get("version"), int) and version > VERSION:
-        raise BadInput(
-            f"{path} is a version {version} agent, newer than this Noctule reads; upgrade Noctule."
-        )
+        raise BadInput(f"{path} is a version {version} agent, newer than this Noctule reads; upgrade Noctule.")
     if values.pop("sha256", None) != _checksum(values):
         raise BadInput(f"{path} is damaged or was edited; restore it, and use --set to change its world.")
     contents = validated(_Contents, values, str(path))
@@ -108,9 +104,7 @@ def _read_json(path: Path) -> object:
     with path.open("rb") as file:
         data = file.read(MAX_FILE_BYTES + 1)
     if len(data) > MAX_FILE_BYTES:
-        raise BadInput(
-            f"{path} is over {MAX_FILE_BYTES:,} bytes, too big for an arena agent; check the name."
-        )
+        raise BadInput(f"{path} is over {MAX_FILE_BYTES:,} bytes, too big for an arena agent; check the name.")
     try:
         return json.loads(data)
     except (ValueError, RecursionError):

@@ -12,7 +12,7 @@ from noctule_sim.arena.world import World
 MIN_OSCILLATION_RATE = 0.25
 """An agent oscillates if it does so in this share of its encounters with small circles, or with big ones."""
 
-_PAPER_FITNESS_SHARE = 0.9
+_PAPER_FITNESS = 9
 _ABOUT_TWO = (1.5, 2.5)
 _SAME_RATIO = 1.25
 _ON_THE_SPOT_RADIUS = 2.0
@@ -35,9 +35,7 @@ def judge(subjects: Sequence[Subject]) -> list[Verdict]:
 
 def best_run(subjects: Sequence[Subject]) -> Subject:
     """By the last generation, as in the paper, and never by the layouts on which it is then scored."""
-    return max(
-        subjects, key=lambda subject: (subject.last_fitness, subject.evolved.history[-1]["mean_fitness"])
-    )
+    return max(subjects, key=lambda subject: (subject.last_fitness, subject.evolved.history[-1]["mean_fitness"]))
 
 
 def successful(subjects: Sequence[Subject]) -> list[Subject]:
@@ -49,9 +47,7 @@ def oscillating(subjects: Sequence[Subject]) -> list[Subject]:
     return [
         subject
         for subject in successful(subjects)
-        if any(
-            (found.oscillation_rate or 0) >= MIN_OSCILLATION_RATE for found in subject.probe.patterns.values()
-        )
+        if any((found.oscillation_rate or 0) >= MIN_OSCILLATION_RATE for found in subject.probe.patterns.values())
     ]
 
 
@@ -66,7 +62,7 @@ def _most_successful(subjects: Sequence[Subject], count: int) -> Finding:
 
 def _best_score(subjects: Sequence[Subject]) -> Finding:
     best = best_run(subjects)
-    holds = best.last_fitness >= _PAPER_FITNESS_SHARE * _world(subjects).small_circles
+    holds = best.last_fitness >= _PAPER_FITNESS
     return f"{best.last_fitness:.3g}; {best.fresh_fitness:.2f} on fresh layouts", holds
 
 
@@ -81,10 +77,7 @@ def _discriminates(subjects: Sequence[Subject]) -> Finding:
 
 def _turns_on_the_spot(subjects: Sequence[Subject]) -> Finding:
     probes = [subject.probe for subject in successful(subjects)]
-    radii = [
-        abs(found.blind_speed / found.blind_turn_rad) if found.blind_turn_rad else math.inf
-        for found in probes
-    ]
+    radii = [abs(found.blind_speed / found.blind_turn_rad) if found.blind_turn_rad else math.inf for found in probes]
     result, holds = _most_successful(subjects, sum(radius <= _ON_THE_SPOT_RADIUS for radius in radii))
     return result + (f"; median radius {median(radii):.1f}" if radii else ""), holds
 
@@ -107,15 +100,11 @@ def _one_distance(subjects: Sequence[Subject]) -> Finding:
     ratios = [big / small for small, big in pairs if small and big]
     if not ratios:
         return "no agent oscillates at both sizes", False
-    return f"{median(ratios):.1f} times as far from big circles", 1 / _SAME_RATIO < median(
-        ratios
-    ) < _SAME_RATIO
+    return f"{median(ratios):.1f} times as far from big circles", 1 / _SAME_RATIO < median(ratios) < _SAME_RATIO
 
 
 def _then_hits_or_leaves(subjects: Sequence[Subject]) -> Finding:
-    encounters = [
-        found for subject in oscillating(subjects) for found in subject.probe.encounters if found.oscillates
-    ]
+    encounters = [found for subject in oscillating(subjects) for found in subject.probe.encounters if found.oscillates]
     if not encounters:
         return "no agent oscillates", False
     hit = [found.outcome == "hit" for found in encounters if found.is_small]

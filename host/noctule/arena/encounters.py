@@ -69,9 +69,7 @@ def observe(agent: Agent, seed: int = 0) -> list[Encounter]:
     return [encounter for encounter in encounters if encounter]
 
 
-def first_encounter(
-    world: World, poses: Floats, centre: Floats, hit_step: int, *, is_small: bool
-) -> Encounter | None:
+def first_encounter(world: World, poses: Floats, centre: Floats, hit_step: int, *, is_small: bool) -> Encounter | None:
     """The first stay near `centre` during which the agent faces it or hits it."""
     poses = poses[: hit_step + 1] if hit_step else poses
     dx, dy = centre[0] - poses[:, 0], centre[1] - poses[:, 1]
@@ -81,9 +79,7 @@ def first_encounter(
         stay = slice(first, end)
         outcome: Outcome = "left" if end < len(poses) else "hit" if hit_step else "stayed"
         ahead = dx[stay] * np.cos(poses[stay, 2]) + dy[stay] * np.sin(poses[stay, 2])
-        if outcome == "hit" or np.any(
-            ahead > distances[stay] * math.cos(math.radians(world.field_of_view_deg / 2))
-        ):
+        if outcome == "hit" or np.any(ahead > distances[stay] * math.cos(math.radians(world.field_of_view_deg / 2))):
             return Encounter(is_small, outcome, distances[stay].copy(), _reversals(poses[stay]))
     return None
 

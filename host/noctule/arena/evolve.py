@@ -32,9 +32,7 @@ class Experiment:
     search: PaperSearch | IslandSearch
 
     @classmethod
-    def of(
-        cls, preset: str = "default", method: str = "default", changes: Mapping[str, object] | None = None
-    ) -> Self:
+    def of(cls, preset: str = "default", method: str = "default", changes: Mapping[str, object] | None = None) -> Self:
         """`changes` may name any setting of the world or of the method's search."""
         world = preset_world(preset)
         if method == "paper":
@@ -81,9 +79,7 @@ def evolve(
     return Evolved(agent, history, folder.path if folder else None)
 
 
-def _changed(
-    world: World, kind: type[SearchSettings], changes: Mapping[str, object]
-) -> tuple[World, SearchSettings]:
+def _changed(world: World, kind: type[SearchSettings], changes: Mapping[str, object]) -> tuple[World, SearchSettings]:
     """The two are checked as one, so that a misspelt key is compared with the keys of both."""
     both = create_model("Choices", __base__=(World, kind)).model_validate(world.model_dump())
     values = overridden(both, changes).model_dump()

@@ -113,9 +113,7 @@ class IslandSearch(PopulationSearch):
         scores = np.concatenate([result[1] for result in results]).reshape(last.island + 1, -1)
         weights = np.concatenate([result[0] for result in results]).reshape(*scores.shape, -1)
         kept = _share(scores.shape[1], self.settings.parent_share)
-        parents = [
-            weights[island, best_first(scores[island])[:kept]] for island in best_first(scores.mean(axis=1))
-        ]
+        parents = [weights[island, best_first(scores[island])[:kept]] for island in best_first(scores.mean(axis=1))]
         figures = {"best_fitness": float(scores.max()), "mean_fitness": float(scores.mean())}
         figures |= {
             "islands": len(scores),

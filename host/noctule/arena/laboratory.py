@@ -36,9 +36,7 @@ def psychometric_curve(agent: Agent, *, trials: int = 1000, seed: int = 0) -> Cu
     world = agent.world.model_copy(update={"life_steps": min(TRIAL_STEPS, agent.world.life_steps)})
     nearest, farthest = np.multiply(_START_FOG_SHARES, min(world.fog_distance, world.arena_size / 2))
     layouts = _in_view(world, nearest, farthest, min(trials, _MAX_TRIALS), np.random.default_rng(seed))
-    rates = [
-        float(np.mean(live(world, agent.weights, _sized(layouts, diameter)) > 0)) for diameter in DIAMETERS
-    ]
+    rates = [float(np.mean(live(world, agent.weights, _sized(layouts, diameter)) > 0)) for diameter in DIAMETERS]
     return Curve(DIAMETERS, rates, threshold(rates))
 
 
@@ -47,9 +45,7 @@ def threshold(rates: list[float]) -> float | None:
     for index in range(rates.index(peak) + 1, len(rates)):
         if peak >= _MIN_PEAK_RATE and rates[index] < peak / 2:
             return float(
-                np.interp(
-                    peak / 2, [rates[index], rates[index - 1]], [DIAMETERS[index], DIAMETERS[index - 1]]
-                )
+                np.interp(peak / 2, [rates[index], rates[index - 1]], [DIAMETERS[index], DIAMETERS[index - 1]])
             )
     return None
 

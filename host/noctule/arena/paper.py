@@ -72,9 +72,7 @@ class PaperSearch(PopulationSearch):
         agents = np.arange(len(candidate.weights))
         return fitness(self.world, live(self.world, candidate.weights, candidate.layouts, agents))
 
-    def tell(
-        self, state: Population, candidates: Sequence[Cohort], results: Sequence[NDArray[np.int64]]
-    ) -> Population:
+    def tell(self, state: Population, candidates: Sequence[Cohort], results: Sequence[NDArray[np.int64]]) -> Population:
         weights, scores = np.concatenate([cohort.weights for cohort in candidates]), np.concatenate(results)
         parents = weights[best_first(scores)[: self.settings.parents]]
         figures = {"best_fitness": float(scores.max()), "mean_fitness": float(scores.mean())}

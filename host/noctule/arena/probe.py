@@ -41,17 +41,13 @@ class Probe:
             "conditions": self.conditions,
             "psychometric": {name: asdict(curve) for name, curve in self.curves.items()},
             "encounters": {name: asdict(found) for name, found in self.patterns.items()},
-            "point_body_encounters": {
-                name: asdict(found) for name, found in self.point_body_patterns.items()
-            },
+            "point_body_encounters": {name: asdict(found) for name, found in self.point_body_patterns.items()},
             "blind_speed": self.blind_speed,
             "blind_turn_rad": self.blind_turn_rad,
         }
 
 
-def probe(
-    agent: Agent, *, lives: int = 1000, seed: int = 0, jobs: int | None = None, report: Report = silent
-) -> Probe:
+def probe(agent: Agent, *, lives: int = 1000, seed: int = 0, jobs: int | None = None, report: Report = silent) -> Probe:
     """`lives` is the number for each condition, and for each point of a curve."""
     conditions: dict[str, dict[str, float]] = {}
     curves = {}
@@ -66,9 +62,7 @@ def probe(
             curves[name] = psychometric_curve(moved, trials=lives, seed=seed)
     encounters = observe(agent, seed)
     as_a_point = observe(agent.moved(changes=CONDITIONS["point_body"]), seed)
-    return Probe(
-        conditions, curves, _by_size(encounters), _by_size(as_a_point), *blind_motion(agent), encounters
-    )
+    return Probe(conditions, curves, _by_size(encounters), _by_size(as_a_point), *blind_motion(agent), encounters)
 
 
 def _by_size(encounters: list[Encounter]) -> dict[str, Pattern]:

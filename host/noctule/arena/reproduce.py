@@ -62,9 +62,7 @@ def reproduce(
     experiments = [Experiment.of(preset, method, changes) for preset in dict.fromkeys(presets)]
     if out.exists() and any(out.iterdir()) and not (resume or force):
         raise BadInput(f"{out} is not empty; give another --out, --resume to finish its runs, or --force.")
-    subjects = study(
-        experiments, seeds, out, lives=lives, jobs=jobs, resume=resume, force=force, report=report
-    )
+    subjects = study(experiments, seeds, out, lives=lives, jobs=jobs, resume=resume, force=force, report=report)
     results = {preset: PresetResult(found, judge(found)) for preset, found in subjects.items()}
     for preset, result in results.items():
         _draw(result, out / preset)
@@ -77,9 +75,7 @@ def claims_page(results: Mapping[str, PresetResult]) -> str:
     lines = ["# The paper's claims", ""]
     for preset, result in results.items():
         lines += [f"## {preset}", "", _summary(result), ""]
-        rows = [
-            [verdict.claim, verdict.result, "yes" if verdict.holds else "no"] for verdict in result.verdicts
-        ]
+        rows = [[verdict.claim, verdict.result, "yes" if verdict.holds else "no"] for verdict in result.verdicts]
         lines += _table(["Claim", "Our result", "Holds"], rows)
     lines += [
         "## Changed conditions",

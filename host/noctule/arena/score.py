@@ -39,14 +39,10 @@ class Score:
 
 def fresh_layouts(world: World, seed: int, batch: int = 0) -> Layouts:
     """The layouts of lives `batch * BATCH` onward. The spawn key sets them apart from evolution's."""
-    return random_layouts(
-        world, BATCH, np.random.default_rng(np.random.SeedSequence(seed, spawn_key=[batch]))
-    )
+    return random_layouts(world, BATCH, np.random.default_rng(np.random.SeedSequence(seed, spawn_key=[batch])))
 
 
-def score(
-    agent: Agent, *, lives: int = 1000, seed: int = 0, jobs: int | None = None, report: Report = silent
-) -> Score:
+def score(agent: Agent, *, lives: int = 1000, seed: int = 0, jobs: int | None = None, report: Report = silent) -> Score:
     """More `lives` add to the same first ones."""
     if not 1 <= lives <= MAX_LIVES:
         raise BadInput(f"--lives cannot be {lives}; give 1 to {MAX_LIVES:,}.")

@@ -48,9 +48,7 @@ def study(
 ) -> dict[str, list[Subject]]:
     """The subjects of each preset. `joblib.parallel_config` may send them to any workers that share `out`."""
     runs = [
-        (experiment, seed, agent_path(out, experiment.preset, seed))
-        for experiment in experiments
-        for seed in seeds
+        (experiment, seed, agent_path(out, experiment.preset, seed)) for experiment in experiments for seed in seeds
     ]
     # Every refusal comes before any work.
     for experiment, seed, path in runs:
@@ -58,9 +56,7 @@ def study(
     work = (delayed(_subject)(experiment, seed, path.absolute(), lives) for experiment, seed, path in runs)
     subjects: dict[str, list[Subject]] = {experiment.preset: [] for experiment in experiments}
     report(0, len(runs), "seeds")
-    for done, subject in enumerate(
-        Parallel(n_jobs=jobs or -1, prefer="threads", return_as="generator")(work), 1
-    ):
+    for done, subject in enumerate(Parallel(n_jobs=jobs or -1, prefer="threads", return_as="generator")(work), 1):
         preset = subject.evolved.agent.origin.preset
         subjects[preset].append(subject)
         report(done, len(runs), f"{preset}, seed {subject.seed}: {subject.fresh_fitness:.2f}")

@@ -18,9 +18,7 @@ app = typer.Typer(help="Evolve and test agents that tell small circles from big 
 _PRESETS = "default, slow-turn or no-cue"
 
 AgentFile = Annotated[Path, Argument(metavar="AGENT", help="A file made by `arena evolve`.")]
-OtherPreset = Annotated[
-    str | None, Option("--preset", help=f"Move the agent to {_PRESETS}. Default: its own world.")
-]
+OtherPreset = Annotated[str | None, Option("--preset", help=f"Move the agent to {_PRESETS}. Default: its own world.")]
 Lives = Annotated[int, Option("--lives", min=1, max=1_000_000, help="Fresh layouts to score on.")]
 
 
@@ -83,9 +81,7 @@ def replay(
         Path | None, Option("--out", help="A .gif, or a still .png, .svg or .pdf. Default: AGENT.gif.")
     ] = None,
     life: Annotated[int, Option("--life", help="Which of the lives of `arena score` to draw.")] = 1,
-    steps: Annotated[
-        int | None, Option("--steps", min=1, help="Steps to draw. Default: up to the last hit.")
-    ] = None,
+    steps: Annotated[int | None, Option("--steps", min=1, help="Steps to draw. Default: up to the last hit.")] = None,
     preset: OtherPreset = None,
     assignments: Assignments = None,
     seed: Seed = 0,
@@ -116,7 +112,7 @@ def probe(
     jobs: Jobs = None,
     as_json: Json = False,
 ) -> None:
-    """Test how robust an agent is, which cue it uses and whether it oscillates."""
+    """Test an agent's robustness, its cue and its oscillation."""
     from noctule.arena.probe import probe
     from noctule.plots.arena_life import check_picture_name
     from noctule.plots.arena_probe import plot_probe
@@ -138,9 +134,7 @@ def probe(
 
 def reproduce_arena(
     out: Annotated[Path, Option("--out", help="The folder for the agents, figures and tables.")],
-    presets: Annotated[
-        list[str] | None, Option("--preset", help=f"{_PRESETS}. Repeatable. Default: all.")
-    ] = None,
+    presets: Annotated[list[str] | None, Option("--preset", help=f"{_PRESETS}. Repeatable. Default: all.")] = None,
     method: MethodOption = Method.paper,
     seeds: Annotated[int, Option("--seeds", min=1, max=1000, help="How many seeds, from --seed on.")] = 10,
     assignments: Assignments = None,

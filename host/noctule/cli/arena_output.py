@@ -53,9 +53,6 @@ def print_probe(found: "Probe") -> None:
 
 
 def _print_figures(header: list[str], rows: dict[str, list[float | None]]) -> None:
-    cells = [
-        [name.replace("_", " "), *("-" if x is None else f"{x:.2f}" for x in row)]
-        for name, row in rows.items()
-    ]
+    cells = [[name.replace("_", " "), *("-" if x is None else f"{x:.2f}" for x in row)] for name, row in rows.items()]
     print_table(header, cells)
     print()

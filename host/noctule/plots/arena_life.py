@@ -52,9 +52,7 @@ def plot_life(world: World, life: Trace, steps: int, path: Path) -> None:
     )
     for circle, step in enumerate(life.hit_steps[0]):
         if 0 < step <= shown:
-            retina.axhline(
-                step + 0.5, color=SMALL_COLOUR if circle < world.small_circles else BIG_COLOUR, lw=1
-            )
+            retina.axhline(step + 0.5, color=SMALL_COLOUR if circle < world.small_circles else BIG_COLOUR, lw=1)
     retina.set(title="Retina, with a line at each hit", xlabel="receptor, left to right", ylabel="step")
     figure.colorbar(image, label="activation", aspect=35)
     save_figure(figure, path)
@@ -71,9 +69,7 @@ def animate_life(world: World, life: Trace, steps: int, path: Path, report: Repo
         _Scene(close_up, world, life, 40, magnified=1),
     ]
     bars = retina.stairs(life.retinas[0, 0], np.arange(world.receptors + 1) + 0.5, fill=True, color="0.2")
-    retina.set(
-        xlim=(0.5, world.receptors + 0.5), ylim=(0, 1), title="Retina", xlabel="receptor, left to right"
-    )
+    retina.set(xlim=(0.5, world.receptors + 0.5), ylim=(0, 1), title="Retina", xlabel="receptor, left to right")
     shown = [*range(0, steps, math.ceil(steps / _MAX_FRAMES)), steps]
 
     def draw(frame: int) -> list[Artist]:
@@ -108,9 +104,7 @@ class _Scene:
             sizes, sizes, 0, units="xy", offsets=layouts.centres[0], offset_transform=axes.transData, zorder=3
         )
         self._circles.set_edgecolor(self._colours.tolist())
-        self._body = Circle(
-            (0, 0), world.agent_diameter / 2 * self.magnified, color="black", lw=1.5, zorder=4
-        )
+        self._body = Circle((0, 0), world.agent_diameter / 2 * self.magnified, color="black", lw=1.5, zorder=4)
         for artist in (self._view, self._trail, self._circles, self._body):
             axes.add_artist(artist)
 
@@ -121,9 +115,7 @@ class _Scene:
         self._view.set_theta1(math.degrees(heading) - self.world.field_of_view_deg / 2)
         self._view.set_theta2(math.degrees(heading) + self.world.field_of_view_deg / 2)
         self._trail.set_data(*poses[max(0, step - self.trail_steps) : step + 1, :2].T)
-        self._circles.set_facecolor(
-            np.where((hit_steps > 0) & (hit_steps <= step), "white", self._colours).tolist()
-        )
+        self._circles.set_facecolor(np.where((hit_steps > 0) & (hit_steps <= step), "white", self._colours).tolist())
         self._body.set_center((x, y))
         return [self._view, self._trail, self._circles, self._body]
 

@@ -15,6 +15,7 @@ from noctule.runs.folder import Figures
 
 _ENCOUNTERS_DRAWN = 5
 _STEPS_DRAWN = 300
+_RARE = 0.1
 
 
 def plot_fitness(history: Sequence[Figures], path: Path) -> None:
@@ -59,14 +60,14 @@ def _draw_curves(axes: Axes, found: Probe) -> None:
 
 
 def _draw_encounters(axes: Axes, encounters: Sequence[Encounter], *, is_small: bool) -> None:
-    """Draws the first few, those that oscillate first. The title says how usual they are."""
+    """Draws the first few. They are those that oscillate, unless that is rare."""
     ours = [encounter for encounter in encounters if encounter.is_small == is_small]
-    for encounter in sorted(ours, key=lambda encounter: not encounter.oscillates)[:_ENCOUNTERS_DRAWN]:
+    swinging = [encounter for encounter in ours if encounter.oscillates]
+    for encounter in (swinging if len(swinging) > _RARE * len(ours) else ours)[:_ENCOUNTERS_DRAWN]:
         distances = encounter.distances[:_STEPS_DRAWN]
         (line,) = axes.plot(distances, lw=1.1)
         if encounter.outcome == "hit" and len(encounter.distances) <= _STEPS_DRAWN:
             axes.plot(len(distances) - 1, distances[-1], "x", color=line.get_color())
-    swinging = sum(encounter.oscillates for encounter in ours)
-    title = f"{'Small' if is_small else 'Big'} circles: {swinging} of {len(ours)} encounters oscillate"
+    title = f"{'Small' if is_small else 'Big'} circles: {len(swinging)} of {len(ours)} encounters oscillate"
     axes.set(title=title, xlabel="step (× marks a hit)", ylabel="distance to the centre", ylim=(0, None))
     axes.grid(alpha=0.3)

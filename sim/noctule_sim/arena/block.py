@@ -84,12 +84,8 @@ def running_sums(world: World, weights: Floats) -> Floats:
 
     A circle lights a run of receptors equally, so its input to a unit is one difference of these.
     """
-    inputs = weights[:, : world.receptors * world.hidden_units].reshape(
-        -1, world.receptors, world.hidden_units
-    )
-    sums = _aligned_zeros(
-        (len(weights), world.receptors + 1, _in_lanes(world.hidden_units)), np.dtype(np.float32)
-    )
+    inputs = weights[:, : world.receptors * world.hidden_units].reshape(-1, world.receptors, world.hidden_units)
+    sums = _aligned_zeros((len(weights), world.receptors + 1, _in_lanes(world.hidden_units)), np.dtype(np.float32))
     sums[:, 1:, : world.hidden_units] = np.cumsum(inputs, axis=1, dtype=np.float64) * SIGMOID_SCALE
     return sums
 

@@ -43,9 +43,7 @@ class Trace:
     """[life, step, receptor], from left to right. Empty unless asked for."""
 
 
-def live(
-    world: World, weights: Floats, layouts: Layouts, agents: NDArray[np.intp] | None = None
-) -> NDArray[np.int32]:
+def live(world: World, weights: Floats, layouts: Layouts, agents: NDArray[np.intp] | None = None) -> NDArray[np.int32]:
     """[life, circle]: the step, from 1, at which each circle was hit, or 0.
 
     `weights` is one agent's, or a row for each agent with `agents` naming the row of each life.
@@ -70,9 +68,7 @@ def _run(
     retinas: bool = False,
 ) -> Trace:
     if weights.shape[-1] != world.weight_count or len(agents) != len(layouts):
-        raise ValueError(
-            f"This world needs {world.weight_count} weights an agent, and an agent for each layout."
-        )
+        raise ValueError(f"This world needs {world.weight_count} weights an agent, and an agent for each layout.")
     used, agents = np.unique(agents, return_inverse=True)
     weights = np.atleast_2d(weights)[used].astype(np.float32)
     blocks = new_blocks(world, weights, agents, layouts)

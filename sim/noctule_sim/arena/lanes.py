@@ -49,9 +49,7 @@ def _compiled_as(
 
     def lower(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> ir.Value:  # noqa: ANN401
         pairs = list(zip(values, signature.args, strict=True))
-        place = (
-            [context.make_array(pairs[0][1])(context, builder, values[0]).data, values[1]] if indexed else []
-        )
+        place = [context.make_array(pairs[0][1])(context, builder, values[0]).data, values[1]] if indexed else []
         operands = [
             value if kind == _LANES else _spread(builder, context.cast(builder, value, kind, types.float32))
             for value, kind in pairs[len(place) :]
@@ -113,10 +111,7 @@ def _transpose(builder: ir.IRBuilder, data: ir.Value, index: ir.Value) -> None:
             [WIDTH * bool(column & bit) + (column & ~bit | row & bit) for column in range(WIDTH)]
             for row in range(WIDTH)
         ]
-        rows = [
-            builder.shuffle_vector(rows[row & ~bit], rows[row | bit], _INTS(masks[row]))
-            for row in range(WIDTH)
-        ]
+        rows = [builder.shuffle_vector(rows[row & ~bit], rows[row | bit], _INTS(masks[row])) for row in range(WIDTH)]
     for row, address in zip(rows, addresses, strict=True):
         builder.store(row, address, align=4)
 
@@ -132,9 +127,7 @@ _compiled_as(ir.IRBuilder.fmul)(operator.mul)
 _compiled_as(ir.IRBuilder.fdiv)(operator.truediv)
 
 
-@_compiled_as(
-    lambda code, data, index: code.load(_address(code, data, index, _FLOATS), align=4), indexed=True
-)
+@_compiled_as(lambda code, data, index: code.load(_address(code, data, index, _FLOATS), align=4), indexed=True)
 def load(array: NDArray[np.float32], index: int) -> Lanes:
     return array.ravel()[index : index + WIDTH].copy()
 

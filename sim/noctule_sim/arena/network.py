@@ -92,9 +92,7 @@ def _weigh_hidden(block: Block, life: int, units: int) -> None:
 
 
 @inlined
-def _add_run(
-    block: Block, life: int, sums: Floats, first: np.uint32, end: np.uint32, brightness: float
-) -> None:
+def _add_run(block: Block, life: int, sums: Floats, first: np.uint32, end: np.uint32, brightness: float) -> None:
     units = len(block.hidden) // BLOCK
     table = block.agent[life] * sums.shape[1]
     for unit in range(0, units, WIDTH):

@@ -69,9 +69,7 @@ def test_score_takes_another_world(noctule, sample):
 def test_replay_draws_a_gif_beside_the_agent_or_a_still(noctule, sample, tmp_path):
     agent = shutil.copy(sample, tmp_path / "a.json")
     replayed = noctule("arena", "replay", agent, "--steps", 5, "--json").json
-    assert (
-        replayed["small_hits"] == noctule("arena", "score", agent, "--lives", 1, "--json").json["small_hits"]
-    )
+    assert replayed["small_hits"] == noctule("arena", "score", agent, "--lives", 1, "--json").json["small_hits"]
     with Image.open(tmp_path / "a.json.gif") as gif:
         assert gif.n_frames == 6
     assert "Life 2" in noctule("arena", "replay", agent, "--life", 2, "--out", tmp_path / "a.png").out
@@ -115,9 +113,6 @@ def test_seeds_give_the_same_bytes_in_worker_processes(tmp_path):
     with joblib.parallel_config(backend="loky"):
         there = study(experiments, [0, 1], tmp_path / "there", lives=8, jobs=2)["default"]
     assert [subject.probe.figures() for subject in here] == [subject.probe.figures() for subject in there]
-    files = [
-        [path.read_bytes() for path in sorted(tmp_path.glob(f"{side}/*/*.json"))]
-        for side in ("here", "there")
-    ]
+    files = [[path.read_bytes() for path in sorted(tmp_path.glob(f"{side}/*/*.json"))] for side in ("here", "there")]
     assert len(files[0]) == 2
     assert files[0] == files[1]

@@ -49,9 +49,7 @@ def gaps(world: World, before: Floats, after: Floats, centres: Floats, radii: Fl
     step_x, step_y = after[:, :1] - before[:, :1], after[:, 1:2] - before[:, 1:2]
     dx, dy = centres[..., 0] - before[:, :1], centres[..., 1] - before[:, 1:2]
     along = np.clip((dx * step_x + dy * step_y) / np.maximum(step_x**2 + step_y**2, 1e-30), 0, 1)
-    gap: Floats = (
-        np.sqrt((dx - along * step_x) ** 2 + (dy - along * step_y) ** 2) - radii - world.agent_diameter / 2
-    )
+    gap: Floats = np.sqrt((dx - along * step_x) ** 2 + (dy - along * step_y) ** 2) - radii - world.agent_diameter / 2
     return gap
 
 

@@ -81,9 +81,7 @@ def test_each_step_of_a_shrunken_preset_matches_the_plain_version(preset):
 
 
 def test_another_shape_of_network_and_arena_matches_too():
-    world = World(
-        hidden_units=3, grid_cells=8, arena_size=20, small_circles=30, big_circles=30, life_steps=400
-    )
+    world = World(hidden_units=3, grid_cells=8, arena_size=20, small_circles=30, big_circles=30, life_steps=400)
     assert sum(check_each_step(world, seed) for seed in range(6)) > 5
 
 
