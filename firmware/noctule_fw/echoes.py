@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from noctule_fw.pilot_state import Numbers
 
 FINE_BITS = 4  # points are in sixteenths of a millimetre, so that small steps add up
+BESIDE_MM = 80  # a turn soon brings what is this near the path into it
 SAME_ECHO_MM = 40  # an echo no farther than this behind the remembered one is the same thing again
 
 
@@ -51,13 +52,19 @@ def remember(state: "Numbers", config: "Numbers", sonar: int) -> None:
     is_near = distance_mm < config[MEMORY_MM]
     reach = distance_mm + config[MOUNT_MM]
     x = reach * config[COSINE + sonar] >> UNIT_BITS - FINE_BITS
-    if state[ECHO_PINGS + sonar] > 1 and in_path(state, config, sonar):  # noqa: SIM102
-        if not is_near or x > state[ECHO_X + sonar] + (SAME_ECHO_MM << FINE_BITS):
-            state[ECHO_PINGS + sonar] -= 1
-            return
+    if state[ECHO_PINGS + sonar] > 1 and (not is_near or _matters_more(state, config, sonar, reach)):
+        state[ECHO_PINGS + sonar] -= 1
+        return
     state[ECHO_PINGS + sonar] = config[MEMORY_PINGS] + 1 if is_near else 0
     state[ECHO_X + sonar] = x
     state[ECHO_Y + sonar] = reach * config[SINE + sonar] >> UNIT_BITS - FINE_BITS
+
+
+def _matters_more(state: "Numbers", config: "Numbers", sonar: int, reach_mm: int) -> bool:
+    """Whether the remembered echo is ahead, in or beside the path, and clearly nearer than a new one."""
+    x, y = state[ECHO_X + sonar] >> FINE_BITS, state[ECHO_Y + sonar] >> FINE_BITS
+    half_width, same = config[PATH_HALF_WIDTH_MM] + BESIDE_MM, reach_mm - SAME_ECHO_MM
+    return x > 0 and -half_width < y < half_width and x * x + y * y < same * same
 
 
 def in_path(state: "Numbers", config: "Numbers", sonar: int) -> bool:

@@ -12,12 +12,10 @@ class Memory:
         self._state = array("i", [0] * STATE_SIZE)
         self._angles_deg = [angle or 0 for _, angle in sensors]
         self._sources = [
-            (index, signals.source_of(name))
-            for index, name in enumerate(names, len(sensors))
-            if name in signals.NAMES
+            (index, signals.source_of(name)) for index, name in enumerate(names, len(sensors)) if name in signals.NAMES
         ]
 
-    def fill(self, inputs: "array[int]", bearing_deg: int, elapsed_ms: int) -> None:
+    def fill(self, inputs: "array[int]", bearing_deg: float, elapsed_ms: float) -> None:
         """Set the signals in `inputs`, whose distances are in place."""
         state = self._state
         state[ELAPSED_MS] = round(elapsed_ms) if 0 <= elapsed_ms < MAX_STEP_MS else MAX_STEP_MS

@@ -10,31 +10,20 @@ if TYPE_CHECKING:
     from noctule_fw.pilot_state import Numbers
 
 NAMES = (
-    "bearing",
-    "bearing_wound",
-    "bearing_slow",
-    "off_course",
-    "turn_fast",
-    "turn_slow",
-    "detour",
-    "stalled",
-    "lag",
-    "blocked",
-    "direction",
-    "obstacle",
+    "bearing",  # degrees, from -180 to 179
+    "bearing_wound",  # the same, but up to 270 either way while the goal passes behind
+    "bearing_slow",  # its average over 4 s
+    "off_course",  # the average size of the bearing over 1 s, which stays 0 while wandering
+    "turn_fast",  # the average turn over 0.25 s
+    "turn_slow",  # and over 2 s
+    "detour",  # ground lost since the nearest approach to the goal, in ms at top speed
+    "stalled",  # time since that nearest approach, in steps of 4 ms
+    "blocked",  # ms for which the guard has seen something near
+    "direction",  # the paper's: the bearing from 0 to 359, counted to the right
+    "obstacle",  # the paper's: 1 if the robot steers past the goal because something lies between
 )
-BEARING = SIGNALS
-BEARING_WOUND = SIGNALS + 1
-BEARING_SLOW = SIGNALS + 2
-OFF_COURSE = SIGNALS + 3
-TURN_FAST = SIGNALS + 4
-TURN_SLOW = SIGNALS + 5
-DETOUR = SIGNALS + 6
-STALLED = SIGNALS + 7
-LAG = SIGNALS + 8
-BLOCKED = SIGNALS + 9
-DIRECTION = SIGNALS + 10
-OBSTACLE = SIGNALS + 11
+BEARING, BEARING_WOUND, BEARING_SLOW, OFF_COURSE, TURN_FAST, TURN_SLOW = range(SIGNALS, SIGNALS + 6)
+DETOUR, STALLED, BLOCKED, DIRECTION, OBSTACLE = range(SIGNALS + 6, SIGNALS + len(NAMES))
 
 DEGREE = 100  # averages of angles are in hundredths of a degree
 SHARE = 16  # and averages of speeds in sixteenths of the wheel law's shares
@@ -60,7 +49,6 @@ def recollect(state: "Numbers") -> None:
     # A clipped line stands in for the cosine of the bearing.
     along = 60 if off_deg < 30 else 90 - off_deg if off_deg < 150 else -60
     progress = state[FORWARD] * along // 60
-    state[LAG] += (((FULL - progress) * SHARE - state[LAG]) * elapsed_ms + 4096) >> 13
     detour = state[DETOUR] - progress * elapsed_ms // FULL
     stalled = 0 if detour < 0 else state[STALLED] + elapsed_ms // 4
     state[DETOUR] = 0 if detour < 0 else detour if detour < _LIMIT else _LIMIT
@@ -68,9 +56,7 @@ def recollect(state: "Numbers") -> None:
     state[BLOCKED] = state[BLOCKED_MS]
 
 
-def aim(
-    state: "Numbers", bearing_deg: int, distances_mm: "Numbers", angles_deg: "Numbers", count: int
-) -> None:
+def aim(state: "Numbers", bearing_deg: int, distances_mm: "Numbers", angles_deg: "Numbers", count: int) -> None:
     """Take in the goal's bearing, in any number of whole degrees."""
     bearing_deg = (bearing_deg + 180) % 360 - 180
     state[BEARING] = bearing_deg

@@ -18,9 +18,9 @@ Body = Any
 """One record of `BODY`, whose fields a kernel reads as attributes."""
 Bodies = NDArray[np.void]
 
-_REALS = """x y heading cos sin left_m_s right_m_s slack_m distance_m goal_x goal_y left_gain right_gain
-    radius_m mount_m track_m lag_ms slot_lag edge_slope edge_cos incidence_cos corner_reach_m noise_mm noise_share
-    lost_share false_share bearing_noise_deg goal_radius_m"""
+_REALS = """x y cos sin left_m_s right_m_s slack_m distance_m goal_x goal_y left_gain right_gain
+    radius_m mount_m track_m lag_ms slot_lag edge_slope incidence_cos corner_reach_m noise_mm
+    noise_share lost_share false_share bearing_noise_deg goal_radius_m"""
 _WHOLES = """room first_tile tile_columns outcome time_ms time_limit_ms slot_ms blocked_ms pings cells
     burst_pings dead_sonar wanders guarded"""
 BODY = np.dtype(
@@ -36,7 +36,7 @@ BODY = np.dtype(
 def new_bodies(
     scenery: Scenery, rooms: NDArray[np.int64], luck: NDArray[np.float64], robot: Robot, physics: Physics
 ) -> Bodies:
-    """Robots at the starts of `rooms`. A row of `luck`, from `draw_luck`, decides all that is random in a run."""
+    """Robots at the starts of `rooms`. A row of `draw_luck` decides all that is random in a run."""
     bodies = np.zeros(len(rooms), BODY)
     for name, value in _constants(robot, physics).items():
         bodies[name] = value
@@ -45,7 +45,7 @@ def new_bodies(
     bodies["x"], bodies["y"] = scenery.starts[rooms].T
     bodies["goal_x"], bodies["goal_y"] = scenery.goals[rooms].T
     heading = np.where(np.isnan(scenery.headings[rooms]), luck[:, 0] * 2 * np.pi, scenery.headings[rooms])
-    bodies["heading"], bodies["cos"], bodies["sin"] = heading, np.cos(heading), np.sin(heading)
+    bodies["cos"], bodies["sin"] = np.cos(heading), np.sin(heading)
     bodies["left_gain"], bodies["right_gain"] = 1 + physics.gain_spread * (2 * luck[:, 1:3].T - 1)
     sides = np.where(luck[:, 3] < 0.5, np.argmax(robot.angles_deg), np.argmin(robot.angles_deg))
     bodies["dead_sonar"] = sides if physics.dead_side_sonar else -1
@@ -72,7 +72,6 @@ def _constants(robot: Robot, physics: Physics) -> dict[str, object]:
         "sonar_cos": np.cos(angles),
         "sonar_sin": np.sin(angles),
         "edge_slope": math.tan(math.radians(physics.cone_deg)),
-        "edge_cos": math.cos(math.radians(physics.cone_deg)),
         "incidence_cos": math.cos(math.radians(physics.incidence_deg)),
         "time_limit_ms": round(physics.time_limit_s * 1000),
         "guarded": True,

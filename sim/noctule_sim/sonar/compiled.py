@@ -9,6 +9,7 @@ from types import FunctionType
 
 from numba.extending import register_jitable
 
+from noctule_sim.arena import lanes
 from noctule_sim.jit import Function, kernel
 
 # Without the runtime nothing can allocate, and no call pays for counting references to its arrays.
@@ -34,11 +35,11 @@ def _reach(function: Callable[..., object], reached: dict[str, bytes]) -> None:
         if key in reached:
             continue
         reached[key] = repr(value).encode() if isinstance(value, int | float | tuple) else b""
-        if isinstance(value, FunctionType):
+        if isinstance(value, FunctionType) and value.__module__ != lanes.__name__:  # those are instructions
             _register(value)
             _reach(value, reached)
 
 
 @cache
 def _register(function: FunctionType) -> None:
-    register_jitable(error_model="numpy", **_OPTIONS)(function)
+    register_jitable(error_model="numpy", forceinline=True, **_OPTIONS)(function)

@@ -1,6 +1,8 @@
 """The nearest visible echo in a sonar's cone, found exactly and with no fan of rays.
 
-In the sonar's frame a ray is (1, slope), and one over a face's depth is linear in the slope.
+It lies on one of three rays to some piece in the cone: to its nearest point, or just past either end, where a
+corner echoes or the shadow of a silent one ends. Eight pieces are handled at once, and almost nothing branches.
+In the sonar's frame a ray is (1, slope), and one over a face's depth is `base + rise * slope`.
 """
 
 import math
@@ -9,16 +11,31 @@ from typing import NamedTuple
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from noctule_sim.sonar.outline import A_IS_CORNER, AX, AY, B_IS_CORNER, BX, BY, RADIUS, Floats
-from noctule_sim.sonar.scenery import BLOCK, Blocks
+from noctule_sim.arena.lanes import (
+    WIDTH,
+    Lanes,
+    load,
+    maximum,
+    minimum,
+    spread,
+    sqrt,
+    store,
+    store_all_negative,
+    transpose,
+    where_positive,
+)
+from noctule_sim.sonar.outline import A_REACH, AX, AY, B_REACH, BX, BY, CORNER_RADIUS_M, RADIUS
+from noctule_sim.sonar.scenery import BLOCK, Singles, Surroundings
 
 SILENCE_M = 1e3
-# `scratch[_SOLIDS]` lists what is in the cone. A face has two slopes and the line of its inverse depth,
-# and a pole has an empty span of slopes: its radius, minus one, x and y.
-_SOLIDS, _SPOTS = 0, 1
-# `scratch[_SPOTS]` lists x, y and the squared distance of what may echo, and a side: 0 for a spot that echoes,
-# and else the side on which sound passes a silent corner.
-_NEARER_M = 3e-4  # a spot is tested for cover this far in front, so that its own face does not hide it
+_LOW, _HIGH, _BASE, _RISE = 8, 9, 10, 11  # fields that follow a piece's own in the scratch space
+_GROUP = 2 * BLOCK
+_SEAM = 1e-6  # faces overlap by this slope, so that no ray slips between two
+_PAST = 4e-6
+_NEARER_M = 5e-4  # a corner is tested for cover this far in front, so that its own faces do not hide it
+
+Hit = tuple[Lanes, Lanes]
+"""One over the depth, and the squared length of (base, rise) there; 0 for a pole, which always echoes."""
 
 
 class Beam(NamedTuple):
@@ -27,150 +44,127 @@ class Beam(NamedTuple):
     cos: float
     sin: float
     edge_slope: float
-    edge_cos: float
     incidence_cos: float
     corner_reach_m: float
 
 
-def nearest_echo_m(blocks: Blocks, first: int, end: int, beam: Beam, scratch: Floats) -> float:
-    solids = spots = np.int64(0)
+def nearest_echo_m(around: Surroundings, tile: int, beam: Beam) -> float:
+    scratch, count = around.scratch, _gather(around, tile, beam)
+    end = (count + WIDTH - 1) // WIDTH * _GROUP
+    for group in range(0, end, _GROUP):
+        _project(scratch, group, beam)
+    least = spread(SILENCE_M * SILENCE_M)
+    for group in range(0, end, _GROUP):
+        least = minimum(least, _echoes(scratch, group, count, beam))
+    return math.sqrt(least_lane(scratch, least))
+
+
+def least_lane(scratch: Singles, values: Lanes) -> float:
+    store(scratch, 0, values)
+    first = min(min(scratch[0], scratch[1]), min(scratch[2], scratch[3]))
+    return float(min(first, min(min(scratch[4], scratch[5]), min(scratch[6], scratch[7]))))
+
+
+def _gather(around: Surroundings, tile: int, beam: Beam) -> int:
+    """Copy the pieces that face the sonar and reach into its cone to the scratch space, and count them."""
+    first, end, blocks = around.tile_starts[tile], around.tile_starts[tile + 1], around.blocks
+    left_x, left_y = beam.cos - beam.sin * beam.edge_slope, beam.sin + beam.cos * beam.edge_slope
+    right_x, right_y = beam.cos + beam.sin * beam.edge_slope, beam.sin - beam.cos * beam.edge_slope
     for block in range(first, end):
-        hits = _sift(blocks, block, beam)
-        while hits:
-            piece = trailing_zeros(hits)
-            hits = np.uint32(hits & (hits - np.uint32(1)))
-            if blocks[block, RADIUS, piece] > 0:
-                spots = _see_pole(blocks, block, piece, beam, scratch, solids, spots)
-            else:
-                spots = _see_face(blocks, block, piece, beam, scratch, solids, spots)
-            solids += 1
-    least = SILENCE_M * SILENCE_M
-    for spot in range(spots):
-        if (
-            scratch[_SPOTS, spot, 3] == 0
-            and scratch[_SPOTS, spot, 2] < least
-            and _shows(scratch, solids, spot)
-        ):
-            least = scratch[_SPOTS, spot, 2]
-    # What is half hidden by a silent corner is nearest just at the edge of that corner's shadow.
-    for spot in range(spots):
-        if scratch[_SPOTS, spot, 3] != 0 and scratch[_SPOTS, spot, 2] < least:
-            slope = scratch[_SPOTS, spot, 1] / scratch[_SPOTS, spot, 0] + 1e-7 * scratch[_SPOTS, spot, 3]
-            least = min(least, _cast(scratch, solids, slope, beam.incidence_cos))
-    return math.sqrt(least)
+        at = block * BLOCK
+        ax, ay = load(blocks, at + AX * WIDTH) - beam.x, load(blocks, at + AY * WIDTH) - beam.y
+        bx, by = load(blocks, at + BX * WIDTH) - beam.x, load(blocks, at + BY * WIDTH) - beam.y
+        slack = load(blocks, at + RADIUS * WIDTH) * 2.0  # twice, since the edges are not of unit length
+        past_left, past_right = ay * left_x - ax * left_y - slack, bx * right_y - by * right_x - slack
+        store_all_negative(around.bits, (block - first) * WIDTH, past_left, past_right, ay * bx - ax * by - slack)
+    count, pieces = 0, (end - first) * WIDTH
+    for word in range((pieces + 63) // 64):
+        bits = around.bits[word] << np.uint64(max(64 * word + 64 - pieces, 0))
+        before = first * WIDTH + min(64 * word, pieces - 64)
+        while bits:
+            piece = load(around.pieces, (before + np.int64(trailing_zeros(bits))) * WIDTH)
+            store(around.scratch, count // WIDTH * _GROUP + count % WIDTH * WIDTH, piece)
+            bits &= bits - np.uint64(1)
+            count += 1
+    return count
 
 
-def _sift(blocks: Blocks, block: int, beam: Beam) -> np.uint32:
-    """A bit for each piece that faces the sonar and reaches into its cone."""
-    x, y = np.float32(beam.x), np.float32(beam.y)
-    ahead, aside = beam.edge_cos, beam.edge_cos * beam.edge_slope
-    left_x, left_y = (
-        np.float32(beam.cos * ahead - beam.sin * aside),
-        np.float32(beam.sin * ahead + beam.cos * aside),
-    )
-    right_x, right_y = (
-        np.float32(beam.cos * ahead + beam.sin * aside),
-        np.float32(beam.sin * ahead - beam.cos * aside),
-    )
-    hits = np.uint32(0)
-    for piece in range(BLOCK):
-        ax, ay = blocks[block, AX, piece] - x, blocks[block, AY, piece] - y
-        ex, ey = (
-            blocks[block, BX, piece] - blocks[block, AX, piece],
-            blocks[block, BY, piece] - blocks[block, AY, piece],
-        )
-        slack = -blocks[block, RADIUS, piece]
-        inside = (ax * left_y - ay * left_x > slack) & (right_x * (ay + ey) - right_y * (ax + ex) > slack)
-        hits = np.uint32(hits | (_BITS[piece] if inside & (ax * ey - ay * ex > slack) else np.uint32(0)))
-    return hits
+def _project(scratch: Singles, group: int, beam: Beam) -> None:
+    """Turn a group of pieces into the sonar's frame, and work out the slopes that each spans."""
+    transpose(scratch, group)
+    ax, ay = _turn(scratch, group + AX * WIDTH, beam)
+    bx, by = _turn(scratch, group + BX * WIDTH, beam)
+    edge, scale = beam.edge_slope, 1.0 / maximum(ax * by - ay * bx, 1e-9)
+    store(scratch, group + _LOW * WIDTH, where_positive(_inside(ax, ay, edge), ay / ax, -edge) - _SEAM)
+    store(scratch, group + _HIGH * WIDTH, where_positive(_inside(bx, by, edge), by / bx, edge) + _SEAM)
+    store(scratch, group + _BASE * WIDTH, (by - ay) * scale)
+    store(scratch, group + _RISE * WIDTH, (ax - bx) * scale)
 
 
-_BITS = 1 << np.arange(BLOCK, dtype=np.uint32)
+def _turn(scratch: Singles, at: int, beam: Beam) -> tuple[Lanes, Lanes]:
+    dx, dy = load(scratch, at) - beam.x, load(scratch, at + WIDTH) - beam.y
+    x, y = dx * beam.cos + dy * beam.sin, dy * beam.cos - dx * beam.sin
+    store(scratch, at, x)
+    store(scratch, at + WIDTH, y)
+    return x, y
 
 
-def _see_face(
-    blocks: Blocks, block: int, piece: int, beam: Beam, scratch: Floats, solid: int, spots: int
-) -> int:
-    ax, ay = _in_frame(beam, blocks[block, AX, piece], blocks[block, AY, piece])
-    bx, by = _in_frame(beam, blocks[block, BX, piece], blocks[block, BY, piece])
-    edge = beam.edge_slope
-    a_is_in, b_is_in = abs(ay) < edge * ax, abs(by) < edge * bx
-    low, high = ay / ax if a_is_in else -edge, by / bx if b_is_in else edge
-    scale = 1 / max(ax * by - ay * bx, 1e-12)
-    base, rise = (by - ay) * scale, (ax - bx) * scale
-    _write(scratch, _SOLIDS, solid, low, high, base, rise)
-    slope = min(max(rise / max(base, 1e-9), low), high)
-    inverse, stretch = base + rise * slope, 1 + slope * slope
-    depth = 1 / inverse
-    # Each spot is written, and kept only if it counts, since a branch here is hard to predict.
-    _write(scratch, _SPOTS, spots, depth, slope * depth, stretch * depth * depth, 0.0)
-    spots += inverse * abs(inverse) >= beam.incidence_cos**2 * stretch * (base * base + rise * rise)
-    reach, to_a, to_b = beam.corner_reach_m**2, ax * ax + ay * ay, bx * bx + by * by
-    _write(scratch, _SPOTS, spots, ax, ay, to_a, 0.0 if to_a <= reach else -1.0)
-    spots += a_is_in & (blocks[block, A_IS_CORNER, piece] > 0)
-    _write(scratch, _SPOTS, spots, bx, by, to_b, 0.0 if to_b <= reach else 1.0)
-    return int(spots + (b_is_in & (blocks[block, B_IS_CORNER, piece] > 0)))
+def _inside(x: Lanes, y: Lanes, edge: float) -> Lanes:
+    return minimum(x * edge - y, x * edge + y)
 
 
-def _see_pole(
-    blocks: Blocks, block: int, piece: int, beam: Beam, scratch: Floats, solid: int, spots: int
-) -> int:
-    x, y = _in_frame(beam, blocks[block, AX, piece], blocks[block, AY, piece])
-    radius = float(blocks[block, RADIUS, piece])
-    _write(scratch, _SOLIDS, solid, radius, -_NO_SLOPE, x, y)
-    slope = min(max(y / max(x, 1e-9), -beam.edge_slope), beam.edge_slope)
-    depth = _pole_depth(x, y, radius, slope)
-    _write(scratch, _SPOTS, spots, depth, slope * depth, depth * depth * (1 + slope * slope), 0.0)
-    return spots + (depth > 0)
+def _echoes(scratch: Singles, group: int, count: int, beam: Beam) -> Lanes:
+    """The squared distance of the nearest echo on the three rays of each piece in a group."""
+    low, high = load(scratch, group + _LOW * WIDTH), load(scratch, group + _HIGH * WIDTH)
+    is_pole = load(scratch, group + RADIUS * WIDTH)
+    across = where_positive(is_pole, load(scratch, group + AY * WIDTH), load(scratch, group + _RISE * WIDTH))
+    ahead = where_positive(is_pole, load(scratch, group + AX * WIDTH), load(scratch, group + _BASE * WIDTH))
+    foot = minimum(maximum(across / maximum(ahead, 1e-9), low + _SEAM), high - _SEAM)
+    right, left = low - _PAST, high + _PAST
+    on_foot = on_right = on_left = (spread(1 / SILENCE_M), spread(0.0))
+    for piece in range(count):
+        at = piece // WIDTH * _GROUP + piece % WIDTH
+        if scratch[at + RADIUS * WIDTH] > 2 * CORNER_RADIUS_M:
+            on_foot = _meet_pole(scratch, at, foot, on_foot)
+            on_right, on_left = _meet_pole(scratch, at, right, on_right), _meet_pole(scratch, at, left, on_left)
+        else:
+            on_foot = _meet_face(scratch, at, foot, on_foot)
+            on_right, on_left = _meet_face(scratch, at, right, on_right), _meet_face(scratch, at, left, on_left)
+    least = minimum(_heard(foot, on_foot, beam), minimum(_heard(right, on_right, beam), _heard(left, on_left, beam)))
+    least = minimum(least, _corner(scratch, group + AX * WIDTH, group + A_REACH * WIDTH, on_right, beam))
+    least = minimum(least, _corner(scratch, group + BX * WIDTH, group + B_REACH * WIDTH, on_left, beam))
+    # Lanes past the last piece hold leftovers.
+    return where_positive(count - group // _GROUP * WIDTH - load(_LANE_NUMBERS, 0), least, SILENCE_M * SILENCE_M)
 
 
-_NO_SLOPE = 100.0
+_LANE_NUMBERS = np.arange(WIDTH, dtype=np.float32)
 
 
-def _pole_depth(x: float, y: float, radius: float, slope: float) -> float:
-    """Where a ray meets a pole, or less than 0 if it misses."""
-    stretch = 1 + slope * slope
-    chord = radius * radius * stretch - (y - slope * x) ** 2
-    return (x + slope * y - math.sqrt(chord)) / stretch if chord >= 0 else -1.0
+def _meet_face(scratch: Singles, at: int, slope: Lanes, hit: Hit) -> Hit:
+    base, rise = scratch[at + _BASE * WIDTH], scratch[at + _RISE * WIDTH]
+    inverse = slope * rise + base
+    spans = minimum(slope - scratch[at + _LOW * WIDTH], scratch[at + _HIGH * WIDTH] - slope)
+    nearer = minimum(spans, inverse - hit[0])
+    return where_positive(nearer, inverse, hit[0]), where_positive(nearer, base * base + rise * rise, hit[1])
 
 
-def _shows(scratch: Floats, solids: int, spot: int) -> bool:
-    """Poles hide nothing here: one that is in the way is itself the nearer echo."""
-    depth = scratch[_SPOTS, spot, 0]
-    slope, hidden = scratch[_SPOTS, spot, 1] / depth, False
-    for solid in range(solids):
-        spans = (scratch[_SOLIDS, solid, 0] <= slope + 1e-9) & (slope - 1e-9 <= scratch[_SOLIDS, solid, 1])
-        hidden |= spans & (
-            (scratch[_SOLIDS, solid, 2] + scratch[_SOLIDS, solid, 3] * slope) * (depth - _NEARER_M) > 1
-        )
-    return not hidden
+def _meet_pole(scratch: Singles, at: int, slope: Lanes, hit: Hit) -> Hit:
+    x, y, radius = scratch[at + AX * WIDTH], scratch[at + AY * WIDTH], scratch[at + RADIUS * WIDTH]
+    stretch, miss = slope * slope + 1.0, slope * x - y
+    chord = stretch * (radius * radius) - miss * miss
+    inverse = stretch / (slope * y + x - sqrt(maximum(chord, 0.0)))
+    nearer = minimum(chord, inverse - hit[0])
+    return where_positive(nearer, inverse, hit[0]), where_positive(nearer, 0.0, hit[1])
 
 
-def _cast(scratch: Floats, solids: int, slope: float, incidence_cos: float) -> float:
-    """The squared distance of the echo along one ray."""
-    nearest, echoes, stretch = 1 / SILENCE_M, False, 1 + slope * slope
-    for solid in range(solids):
-        low, high = scratch[_SOLIDS, solid, 0], scratch[_SOLIDS, solid, 1]
-        base, rise = scratch[_SOLIDS, solid, 2], scratch[_SOLIDS, solid, 3]
-        if high == -_NO_SLOPE:
-            inverse = 1 / _pole_depth(base, rise, low, slope)
-            if inverse > nearest:
-                nearest, echoes = inverse, True
-        elif (low <= slope) & (slope <= high) & (base + rise * slope > nearest):
-            nearest = base + rise * slope
-            echoes = nearest * nearest >= incidence_cos**2 * stretch * (base * base + rise * rise)
-    return stretch / (nearest * nearest) if echoes else SILENCE_M * SILENCE_M
+def _heard(slope: Lanes, hit: Hit, beam: Beam) -> Lanes:
+    stretch, squared = slope * slope + 1.0, hit[0] * hit[0]
+    head_on = squared - stretch * hit[1] * (beam.incidence_cos * beam.incidence_cos)
+    return where_positive(head_on, stretch / squared, SILENCE_M * SILENCE_M)
 
 
-def _in_frame(beam: Beam, x: float, y: float) -> tuple[float, float]:
-    dx, dy = x - beam.x, y - beam.y
-    return dx * beam.cos + dy * beam.sin, dy * beam.cos - dx * beam.sin
-
-
-def _write(scratch: Floats, table: int, row: int, a: float, b: float, c: float, d: float) -> None:
-    scratch[table, row, 0], scratch[table, row, 1], scratch[table, row, 2], scratch[table, row, 3] = (
-        a,
-        b,
-        c,
-        d,
-    )
+def _corner(scratch: Singles, at: int, reach_at: int, hit: Hit, beam: Beam) -> Lanes:
+    x, y = load(scratch, at), load(scratch, at + WIDTH)
+    squared, reach = x * x + y * y, maximum(load(scratch, reach_at) + beam.corner_reach_m, 0.0)
+    shows = minimum(_inside(x, y, beam.edge_slope), 1.0 - hit[0] * (x - _NEARER_M))
+    return where_positive(minimum(shows, reach * reach - squared), squared, SILENCE_M * SILENCE_M)

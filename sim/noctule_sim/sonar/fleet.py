@@ -16,10 +16,9 @@ from noctule_fw.wheel_law import forward_share, set_wheels, turn_share
 from noctule_sim.sonar.bodies import RUNNING, Bodies, Body
 from noctule_sim.sonar.compiled import compiled
 from noctule_sim.sonar.motion import judge, move
-from noctule_sim.sonar.outline import Floats
 from noctule_sim.sonar.physics import CELL_M
 from noctule_sim.sonar.robot import Robot
-from noctule_sim.sonar.scenery import Blocks, Scenery
+from noctule_sim.sonar.scenery import Scenery, Surroundings
 from noctule_sim.sonar.senses import bearing_deg, ping
 
 Integers = NDArray[np.int32]
@@ -70,17 +69,15 @@ class Fleet:
         self.scenery, self.bodies = scenery, bodies
         self._config = np.array(new_config(robot.pilot_settings()), np.int32)
         self._new_state = np.array(new_state(), np.int32)
-        self._scratch = scenery.new_scratch()
-        self.visits = np.zeros(
-            (len(bodies), *(scenery.sizes.max(axis=0) // CELL_M + 1).astype(int)), np.bool_
-        )
+        self._around = scenery.surroundings()
+        self.visits = np.zeros((len(bodies), *(scenery.sizes.max(axis=0) // CELL_M + 1).astype(int)), np.bool_)
         states = np.tile(self._new_state, (len(bodies), 1))
         self.seen = Observations(np.array(robot.angles_deg), states, np.ones(len(bodies), np.bool_))
         self.step(np.zeros(len(bodies), np.int32), slots=0)
 
     def step(self, steer_deg: Integers, slots: int = 1) -> int:
         """Steer, move and ping, `slots` times over. Returns how many robots still run."""
-        world = self.scenery.blocks, self.scenery.tile_starts, self._scratch, self.visits
+        world = self._around, self.visits
         return _step(self.bodies, self.seen.state, self.seen.running, self._config, steer_deg, slots, *world)
 
     def restart(self, which: NDArray[np.intp], bodies: Bodies) -> None:
@@ -115,9 +112,7 @@ def _step(
     config: Row,
     steer_deg: Integers,
     slots: int,
-    blocks: Blocks,
-    tile_starts: NDArray[np.int64],
-    scratch: Floats,
+    around: Surroundings,
     visits: NDArray[np.bool_],
 ) -> int:
     still_running = 0
@@ -129,12 +124,12 @@ def _step(
         for slot in range(-1 if body.pings == 0 else 0, slots):
             if slot >= 0:
                 _act(body, state, config, np.int64(steer_deg[robot]), visits[robot])  # type: ignore[arg-type]
-                judge(body, blocks, tile_starts)
+                judge(body, around)
                 if body.outcome != RUNNING:
                     break
             sonar = begin(state, config, int(body.slot_ms))
             if sonar >= 0:
-                status, distance_mm = ping(body, sonar, blocks, tile_starts, scratch)
+                status, distance_mm = ping(body, sonar, around)
                 take_reading(state, config, sonar, status, distance_mm)
             take_bearing(state, config, bearing_deg(body))
         running[robot] = body.outcome == RUNNING

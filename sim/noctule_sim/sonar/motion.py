@@ -2,12 +2,11 @@
 
 import math
 
-import numpy as np
-from numpy.typing import NDArray
-
+from noctule_sim.arena.lanes import WIDTH, load, maximum, minimum, spread, sqrt
 from noctule_sim.sonar.bodies import COLLISION, GOAL, TIME_OUT, Body
+from noctule_sim.sonar.echo import least_lane
 from noctule_sim.sonar.outline import AX, AY, BX, BY, RADIUS
-from noctule_sim.sonar.scenery import BLOCK, TILE_M, Blocks
+from noctule_sim.sonar.scenery import BLOCK, TILE_M, Surroundings
 
 _SURE_M = 2.0  # a tile holds every piece that is nearer than this
 
@@ -21,28 +20,26 @@ def move(body: Body, left_mm_s: float, right_mm_s: float, step_ms: float, lag: f
     body.left_m_s = left + (body.left_m_s - left) * lag
     body.right_m_s = right + (body.right_m_s - right) * lag
     ahead_m, turn = (left_m + right_m) / 2, (right_m - left_m) / body.track_m
-    body.heading += turn
-    cos, sin = math.cos(body.heading), math.sin(body.heading)
-    # The chord of an arc lies along the mean of its end directions, stretched by tan(turn / 2) / (turn / 2).
-    chord = ahead_m * (1 + turn * turn / 12) / 2
-    body.x += chord * (body.cos + cos)
-    body.y += chord * (body.sin + sin)
-    body.cos, body.sin = cos, sin
+    # Along an exact arc, by the tangent of half the turn. For a small turn its series is quicker.
+    half = turn / 2
+    ratio = 1 + half * half * (1 / 3 + half * half * 2 / 15) if abs(half) < 0.1 else math.tan(half) / half
+    tangent = half * ratio
+    scale = 2 / (1 + tangent * tangent)
+    sum_x, sum_y = (body.cos - body.sin * tangent) * scale, (body.sin + body.cos * tangent) * scale
+    body.x += ahead_m * ratio / 2 * sum_x
+    body.y += ahead_m * ratio / 2 * sum_y
+    body.cos, body.sin = sum_x - body.cos, sum_y - body.sin
     body.distance_m += abs(ahead_m)
     body.slack_m -= abs(ahead_m)
 
 
-def judge(body: Body, blocks: Blocks, tile_starts: NDArray[np.int64]) -> None:
+def judge(body: Body, around: Surroundings) -> None:
     """Set the outcome if the run has ended. Nothing can be hit until the last known slack is used up."""
     if body.slack_m <= 0:
-        tile = tile_of(body)
-        body.slack_m = _clearance_m(blocks, tile_starts[tile], tile_starts[tile + 1], body) - body.radius_m
+        body.slack_m = _clearance_m(around, tile_of(body), body) - body.radius_m
     if body.slack_m <= 0:
         body.outcome = COLLISION
-    elif (
-        not body.wanders
-        and (body.goal_x - body.x) ** 2 + (body.goal_y - body.y) ** 2 <= body.goal_radius_m**2
-    ):
+    elif not body.wanders and (body.goal_x - body.x) ** 2 + (body.goal_y - body.y) ** 2 <= body.goal_radius_m**2:
         body.outcome = GOAL
     elif body.time_ms >= body.time_limit_ms:
         body.outcome = TIME_OUT
@@ -52,17 +49,13 @@ def tile_of(body: Body) -> int:
     return int(body.first_tile + int(body.y / TILE_M) * body.tile_columns + int(body.x / TILE_M))
 
 
-def _clearance_m(blocks: Blocks, first: int, end: int, body: Body) -> float:
-    x, y, zero, one = np.float32(body.x), np.float32(body.y), np.float32(0), np.float32(1)
-    # In whole micrometres, since a least integer is found by vector instructions and a least float is not.
-    least = np.int32(_SURE_M * 1e6)
-    for block in range(first, end):
-        for piece in range(BLOCK):
-            dx, dy = x - blocks[block, AX, piece], y - blocks[block, AY, piece]
-            ex = blocks[block, BX, piece] - blocks[block, AX, piece]
-            ey = blocks[block, BY, piece] - blocks[block, AY, piece]
-            along = min(max((dx * ex + dy * ey) / (ex * ex + ey * ey + np.float32(1e-12)), zero), one)
-            dx, dy = dx - along * ex, dy - along * ey
-            gap = np.sqrt(dx * dx + dy * dy) - blocks[block, RADIUS, piece]
-            least = min(least, np.int32(gap * np.float32(1e6)))
-    return float(least) / 1e6
+def _clearance_m(around: Surroundings, tile: int, body: Body) -> float:
+    blocks, least = around.blocks, spread(_SURE_M)
+    for at in range(around.tile_starts[tile] * BLOCK, around.tile_starts[tile + 1] * BLOCK, BLOCK):
+        ax, ay = load(blocks, at + AX * WIDTH), load(blocks, at + AY * WIDTH)
+        ex, ey = load(blocks, at + BX * WIDTH) - ax, load(blocks, at + BY * WIDTH) - ay
+        dx, dy = body.x - ax, body.y - ay
+        along = minimum(maximum((dx * ex + dy * ey) / (ex * ex + ey * ey + 1e-12), 0.0), 1.0)
+        dx, dy = dx - along * ex, dy - along * ey
+        least = minimum(least, sqrt(dx * dx + dy * dy) - load(blocks, at + RADIUS * WIDTH))
+    return least_lane(around.scratch, least)

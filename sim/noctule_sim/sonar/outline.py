@@ -10,8 +10,10 @@ from noctule_sim.sonar.compiled import compiled
 Floats = NDArray[np.float64]
 
 # A piece runs from A to B with the solid on its right. A pole or an inside corner has A = B and a radius.
-AX, AY, BX, BY, RADIUS, A_IS_CORNER, B_IS_CORNER = range(7)
-PIECE_FIELDS = 7
+AX, AY, BX, BY, RADIUS, A_REACH, B_REACH = range(7)
+PIECE_FIELDS = 8  # one to spare, so that a piece fills a vector
+# An end's reach is added to the distance from which an outside corner echoes.
+_SILENT, _OUTSIDE, _INSIDE = -100.0, 0.0, 100.0
 CORNER_RADIUS_M = 1e-5
 _TOUCH = 1e-7  # in metres or radians
 _MAX_ARCS = 32
@@ -23,7 +25,7 @@ def outline(boxes: Floats, poles: Floats, max_corners: int) -> Floats | None:
     None if they make more than `max_corners` inside corners.
     """
     solids = 4 * len(boxes) + len(poles)
-    pieces = np.empty((solids + max_corners + 1, PIECE_FIELDS))
+    pieces = np.zeros((solids + max_corners + 1, PIECE_FIELDS))
     count = _trace(boxes, poles, pieces, np.empty((_MAX_ARCS, 2)))
     return pieces[:count].copy() if count < len(pieces) else None
 
@@ -81,7 +83,7 @@ def _add_point(pieces: Floats, count: int, x: float, y: float, radius: float) ->
     pieces[count, AX] = pieces[count, BX] = x
     pieces[count, AY] = pieces[count, BY] = y
     pieces[count, RADIUS] = radius
-    pieces[count, A_IS_CORNER] = pieces[count, B_IS_CORNER] = 0.0
+    pieces[count, A_REACH] = pieces[count, B_REACH] = _INSIDE if radius == CORNER_RADIUS_M else _SILENT
     return count + 1
 
 
@@ -96,7 +98,7 @@ def _add_faces(boxes: Floats, pieces: Floats, count: int, arcs: Floats) -> int:
         opening, before = _opening(boxes, x, y, arcs), 4 * box + (corner + 3) % 4
         pieces[face, AX] = pieces[before, BX] = x
         pieces[face, AY] = pieces[before, BY] = y
-        pieces[face, A_IS_CORNER] = pieces[before, B_IS_CORNER] = 1.0 if opening > math.pi + 1e-4 else 0.0
+        pieces[face, A_REACH] = pieces[before, B_REACH] = _OUTSIDE if opening > math.pi + 1e-4 else _SILENT
         pieces[face, RADIUS] = 0.0
         if 1e-4 < opening < math.pi - 1e-4:
             count = _add_point(pieces, count, x, y, CORNER_RADIUS_M)

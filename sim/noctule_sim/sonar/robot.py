@@ -15,16 +15,16 @@ FORWARD_DEG = 75  # a sonar within this angle of straight ahead is one that the 
 
 
 class Body(Settings):
-    radius_mm: Whole = Field(100, ge=30, le=500)
+    radius_mm: Whole = Field(default=100, ge=30, le=500)
     """Of the smallest disc, centred between the wheels, that holds the whole robot."""
-    sonar_mount_mm: Whole = Field(80, ge=0, le=500)
+    sonar_mount_mm: Whole = Field(default=80, ge=0, le=500)
     """From that centre to the face of each sonar."""
 
 
 class Wheels(Settings):
-    track_mm: Whole = Field(150, ge=40, le=1000)
-    top_speed_mm_s: Whole = Field(250, ge=20, le=1000)
-    lag_ms: Whole = Field(100, ge=1, le=2000)
+    track_mm: Whole = Field(default=150, ge=40, le=1000)
+    top_speed_mm_s: Whole = Field(default=250, ge=20, le=1000)
+    lag_ms: Whole = Field(default=100, ge=1, le=2000)
 
 
 class Sonar(Settings):
@@ -36,18 +36,18 @@ class Sonar(Settings):
 class Guard(Settings):
     """Clearances count from the body's edge."""
 
-    clear_ahead_mm: Whole = Field(110, ge=10, le=1000)
+    clear_ahead_mm: Whole = Field(default=110, ge=10, le=1000)
     """For a sonar that looks straight ahead. It falls to `clear_beside_mm` with the squared cosine."""
-    clear_beside_mm: Whole = Field(20, ge=0, le=1000)
-    stale_ms: Whole = Field(500, ge=REST_MS, le=5000)
-    patience_ms: Whole = Field(600, ge=0, le=30000)
+    clear_beside_mm: Whole = Field(default=20, ge=0, le=1000)
+    stale_ms: Whole = Field(default=500, ge=REST_MS, le=5000)
+    patience_ms: Whole = Field(default=600, ge=0, le=30000)
     """A robot that is blocked for longer turns away."""
-    memory_mm: Whole = Field(600, ge=0, le=2000)
+    memory_mm: Whole = Field(default=600, ge=0, le=2000)
     """Nearer echoes are remembered."""
-    memory_pings: Whole = Field(10, ge=0, le=100)
+    memory_pings: Whole = Field(default=10, ge=0, le=100)
     """How many pings of its sonar an echo in the robot's path may outlive."""
-    path_ahead_mm: Whole = Field(60, ge=0, le=1000)
-    path_beside_mm: Whole = Field(15, ge=0, le=500)
+    path_ahead_mm: Whole = Field(default=60, ge=0, le=1000)
+    path_beside_mm: Whole = Field(default=15, ge=0, le=500)
 
 
 _FAN = {
@@ -63,14 +63,14 @@ _FAN = {
 
 class Robot(Settings):
     format: Format = 1
-    slot_ms: Whole = Field(30, ge=10, le=120)
-    range_mm: Whole = Field(3000, ge=300, le=4000)
+    slot_ms: Whole = Field(default=30, ge=10, le=120)
+    range_mm: Whole = Field(default=3000, ge=300, le=4000)
     """The firmware waits for no farther echo."""
     body: Body = Body()
     wheels: Wheels = Wheels()
     guard: Guard = Guard()
     sonar: tuple[Sonar, ...] = Field(
-        tuple(Sonar(name=name, angle_deg=angle) for name, angle in _FAN.items()),
+        default=tuple(Sonar(name=name, angle_deg=angle) for name, angle in _FAN.items()),
         min_length=1,
         max_length=MAX_SONARS,
     )
@@ -98,9 +98,7 @@ class Robot(Settings):
     def pilot_settings(self) -> dict[str, Any]:
         """What `noctule_fw.pilot.Pilot` is built from, as JSON values."""
         return {
-            "sonars": [
-                {**sonar.model_dump(), "stop_mm": self.stop_mm(sonar.angle_deg)} for sonar in self.sonar
-            ],
+            "sonars": [{**sonar.model_dump(), "stop_mm": self.stop_mm(sonar.angle_deg)} for sonar in self.sonar],
             "slot_ms": self.slot_ms,
             "range_mm": self.range_mm,
             "mount_mm": self.body.sonar_mount_mm,

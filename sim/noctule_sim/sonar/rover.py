@@ -4,17 +4,15 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from noctule_sim.sonar import bodies
 from noctule_sim.sonar.bodies import Bodies, draw_luck, new_bodies
 from noctule_sim.sonar.compiled import compiled
 from noctule_sim.sonar.motion import judge, move
-from noctule_sim.sonar.outline import Floats
 from noctule_sim.sonar.physics import Physics
 from noctule_sim.sonar.robot import Robot
 from noctule_sim.sonar.room import Room
-from noctule_sim.sonar.scenery import Blocks, Scenery
+from noctule_sim.sonar.scenery import Scenery, Surroundings
 from noctule_sim.sonar.senses import bearing_deg, ping
 
 
@@ -40,30 +38,26 @@ class Rover:
         wander: bool = False,
     ) -> None:
         self.room, self.robot = room, robot or Robot()
-        self._scenery = Scenery.of([room])
-        self._scratch = self._scenery.new_scratch()
+        scenery = Scenery.of([room])
+        self._around = scenery.surroundings()
         luck = draw_luck(np.random.default_rng(seed), run + 1)[run:]
-        self._bodies = new_bodies(
-            self._scenery, np.zeros(1, np.int64), luck, self.robot, physics or Physics()
-        )
+        self._bodies = new_bodies(scenery, np.zeros(1, np.int64), luck, self.robot, physics or Physics())
         self._bodies["wanders"] = wander or room.goal is None
         self._body = self._bodies[0]
         self.elapsed_ms = 0.0
         self.outcome = bodies.OUTCOMES[bodies.RUNNING]
-        """`running`, then the first of `goal`, `collision` and `time-out`. The robot can drive on after it."""
+        """`running`, then the first of `goal`, `collision` and `time-out`. The robot can drive on."""
 
     @property
     def pose(self) -> Pose:
         body = self._body
-        return Pose(
-            float(body["x"]), float(body["y"]), math.degrees(math.remainder(body["heading"], math.tau))
-        )
+        return Pose(float(body["x"]), float(body["y"]), math.degrees(math.atan2(body["sin"], body["cos"])))
 
     def ping(self, sonar: int) -> tuple[int, int]:
         """A status from `noctule_fw.readings`, and the distance in millimetres if that is OK."""
         if not 0 <= sonar < len(self.robot.sonar):
             raise IndexError(f"the robot has no sonar {sonar}")
-        return _ping(self._bodies, sonar, self._scenery.blocks, self._scenery.tile_starts, self._scratch)
+        return _ping(self._bodies, sonar, self._around)
 
     def bearing_deg(self) -> int:
         return _bearing_deg(self._bodies)
@@ -75,16 +69,14 @@ class Rover:
             self.elapsed_ms += duration_ms / steps
             self._body["time_ms"] = min(round(self.elapsed_ms), self._body["time_limit_ms"])
             command = float(left_mm_s), float(right_mm_s), duration_ms / steps
-            outcome = _move(self._bodies, *command, self._scenery.blocks, self._scenery.tile_starts)
+            outcome = _move(self._bodies, *command, self._around)
             if self.outcome == bodies.OUTCOMES[bodies.RUNNING]:
                 self.outcome = bodies.OUTCOMES[outcome]
 
 
 @compiled
-def _ping(
-    bodies: Bodies, sonar: int, blocks: Blocks, tile_starts: NDArray[np.int64], scratch: Floats
-) -> tuple[int, int]:
-    return ping(bodies[0], sonar, blocks, tile_starts, scratch)
+def _ping(bodies: Bodies, sonar: int, around: Surroundings) -> tuple[int, int]:
+    return ping(bodies[0], sonar, around)
 
 
 @compiled
@@ -93,13 +85,11 @@ def _bearing_deg(bodies: Bodies) -> int:
 
 
 @compiled
-def _move(
-    bodies: Bodies, left: float, right: float, step_ms: float, blocks: Blocks, tile_starts: NDArray[np.int64]
-) -> int:
+def _move(bodies: Bodies, left_mm_s: float, right_mm_s: float, step_ms: float, around: Surroundings) -> int:
     body = bodies[0]
     x, y = body.x, body.y
-    move(body, left, right, step_ms, math.exp(-step_ms / body.lag_ms))
-    judge(body, blocks, tile_starts)
+    move(body, left_mm_s, right_mm_s, step_ms, math.exp(-step_ms / body.lag_ms))
+    judge(body, around)
     if body.slack_m <= 0:
         body.x, body.y = x, y
     return int(body.outcome)

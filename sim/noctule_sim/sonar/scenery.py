@@ -1,28 +1,41 @@
-"""Rooms packed for the kernels: pieces in blocks that one vector loop can sift, and blocks in tiles."""
+"""Rooms packed for the kernels: pieces in blocks of eight, and blocks in tiles."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from noctule_sim.arena.lanes import WIDTH
 from noctule_sim.sonar.outline import AX, AY, BX, BY, PIECE_FIELDS, RADIUS, Floats
 from noctule_sim.sonar.physics import MAX_ECHO_M
 from noctule_sim.sonar.room import Room
 
-Blocks = NDArray[np.float32]
-"""[block, field, piece]"""
-BLOCK = 32
+Singles = NDArray[np.float32]
+BLOCK = WIDTH * PIECE_FIELDS
 TILE_M = 8.0
 TILE_REACH_M = MAX_ECHO_M + 0.5  # a tile holds all that a sonar of a robot in it could hear
 _NOWHERE_M = -1000.0
 
 
+class Surroundings(NamedTuple):
+    """The scenery as a kernel takes it, with working space that only one thread may use."""
+
+    pieces: Singles
+    blocks: Singles
+    tile_starts: NDArray[np.int64]
+    bits: NDArray[np.uint64]
+    scratch: Singles
+
+
 @dataclass(frozen=True, eq=False)
 class Scenery:
-    blocks: Blocks
+    pieces: Singles
+    """[piece, field], flattened."""
+    blocks: Singles
+    """The same as [block, field, piece], flattened."""
     tile_starts: NDArray[np.int64]
     """The first block of each tile, and one more entry for the end."""
     first_tiles: NDArray[np.int64]
@@ -38,13 +51,14 @@ class Scenery:
     def of(cls, rooms: Sequence[Room]) -> Self:
         tiles_by_room = [_tiles(room) for room in rooms]
         tiles = [tile for tiles in tiles_by_room for tile in tiles]
-        tile_starts = np.cumsum([0, *(-(-len(tile) // BLOCK) for tile in tiles)])
-        pieces = np.zeros((tile_starts[-1] * BLOCK, PIECE_FIELDS), np.float32)
+        tile_starts = np.cumsum([0, *(-(-len(tile) // WIDTH) for tile in tiles)])
+        pieces = np.zeros((tile_starts[-1] * WIDTH, PIECE_FIELDS), np.float32)
         pieces[:, : BY + 1] = _NOWHERE_M
-        for start, tile in zip(tile_starts * BLOCK, tiles, strict=False):
+        for start, tile in zip(tile_starts * WIDTH, tiles, strict=False):
             pieces[start : start + len(tile)] = tile
         return cls(
-            pieces.reshape(-1, BLOCK, PIECE_FIELDS).transpose(0, 2, 1).copy(),
+            pieces.ravel(),
+            pieces.reshape(-1, WIDTH, PIECE_FIELDS).transpose(0, 2, 1).ravel(),
             tile_starts,
             np.cumsum([0, *map(len, tiles_by_room)])[:-1],
             np.array([room.size for room in rooms]),
@@ -56,9 +70,10 @@ class Scenery:
     def __len__(self) -> int:
         return len(self.sizes)
 
-    def new_scratch(self) -> Floats:
-        """Room for all that one ping could have in its cone."""
-        return np.empty((2, 3 * BLOCK * max(1, np.diff(self.tile_starts).max()), 4))
+    def surroundings(self) -> Surroundings:
+        most = 1 + np.diff(self.tile_starts).max()
+        bits, scratch = np.zeros(most, np.uint64), np.zeros(2 * BLOCK * most, np.float32)
+        return Surroundings(self.pieces, self.blocks, self.tile_starts, bits, scratch)
 
 
 def _tiles(room: Room) -> list[Floats]:

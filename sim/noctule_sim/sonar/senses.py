@@ -4,25 +4,19 @@ import math
 from statistics import NormalDist
 
 import numpy as np
-from numpy.typing import NDArray
 
 from noctule_fw.readings import NO_ECHO, NO_RESPONSE, OK
 from noctule_sim.sonar.bodies import Body
 from noctule_sim.sonar.echo import Beam, nearest_echo_m
 from noctule_sim.sonar.motion import tile_of
-from noctule_sim.sonar.outline import Floats
 from noctule_sim.sonar.physics import MAX_ECHO_M, MIN_ECHO_M
-from noctule_sim.sonar.scenery import Blocks
+from noctule_sim.sonar.scenery import Surroundings
 
 _QUANTILES = 4096
-_NORMAL = np.array(
-    [NormalDist().inv_cdf((step + 0.5) / _QUANTILES) for step in range(_QUANTILES)], np.float32
-)
+_NORMAL = np.array([NormalDist().inv_cdf((step + 0.5) / _QUANTILES) for step in range(_QUANTILES)], np.float32)
 
 
-def ping(
-    body: Body, sonar: int, blocks: Blocks, tile_starts: NDArray[np.int64], scratch: Floats
-) -> tuple[int, int]:
+def ping(body: Body, sonar: int, around: Surroundings) -> tuple[int, int]:
     """The status and the distance in millimetres."""
     body.pings += 1
     if sonar == body.dead_sonar:
@@ -35,9 +29,9 @@ def ping(
         return OK, int(1000 * (MIN_ECHO_M + _uniform(body) * (MAX_ECHO_M - MIN_ECHO_M)) + 0.5)
     cos = body.cos * body.sonar_cos[sonar] - body.sin * body.sonar_sin[sonar]
     sin = body.sin * body.sonar_cos[sonar] + body.cos * body.sonar_sin[sonar]
-    x, y, tile = body.x + body.mount_m * cos, body.y + body.mount_m * sin, tile_of(body)
-    beam = Beam(x, y, cos, sin, body.edge_slope, body.edge_cos, body.incidence_cos, body.corner_reach_m)
-    true_mm = 1000 * nearest_echo_m(blocks, tile_starts[tile], tile_starts[tile + 1], beam, scratch)
+    x, y = body.x + body.mount_m * cos, body.y + body.mount_m * sin
+    beam = Beam(x, y, cos, sin, body.edge_slope, body.incidence_cos, body.corner_reach_m)
+    true_mm = 1000 * nearest_echo_m(around, tile_of(body), beam)
     heard_mm = true_mm + _normal(body) * (body.noise_mm + body.noise_share * true_mm)
     if is_lost or true_mm > 1000 * MAX_ECHO_M:
         return NO_ECHO, 0
@@ -49,8 +43,16 @@ def bearing_deg(body: Body) -> int:
     if body.wanders:
         return 0
     dx, dy = body.goal_x - body.x, body.goal_y - body.y
-    radians = math.atan2(dy * body.cos - dx * body.sin, dx * body.cos + dy * body.sin)
-    return math.floor(math.degrees(radians) + _normal(body) * body.bearing_noise_deg + 0.5)
+    true_deg = _angle_deg(dx * body.cos + dy * body.sin, dy * body.cos - dx * body.sin)
+    return int(true_deg + _normal(body) * body.bearing_noise_deg + 720.5) - 720
+
+
+def _angle_deg(x: float, y: float) -> float:
+    """atan2 to a thousandth of a degree, in a quarter of its time, by a polynomial."""
+    slope = (abs(y) - abs(x)) / (abs(y) + abs(x) + 1e-12)
+    square = slope * slope
+    series = 0.999866 + square * (-0.3302995 + square * (0.180141 + square * (-0.085133 + square * 0.0208351)))
+    return math.copysign(90 - math.copysign(45 - math.degrees(slope * series), x), y)
 
 
 def _uniform(body: Body) -> float:

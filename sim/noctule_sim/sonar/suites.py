@@ -26,40 +26,32 @@ class Stream(IntEnum):
 
 
 class Suite(Settings):
-    side_m: float = Field(6, ge=3, le=20)
-    boxes: int = Field(14, ge=0, le=200)
+    side_m: float = Field(default=6, ge=3, le=20)
+    boxes: int = Field(default=14, ge=0, le=200)
     box_side_m: tuple[float, float] = (0.2, 0.8)
-    poles: int = Field(0, ge=0, le=200)
+    poles: int = Field(default=0, ge=0, le=200)
     pole_radius_m: tuple[float, float] = (0.02, 0.04)
     inner_walls: bool = False
     """They cut the floor into four rooms, with the start and the goal in opposite ones."""
-    wall_m: float = Field(0.1, ge=0.01, le=0.5)
+    wall_m: float = Field(default=0.1, ge=0.01, le=0.5)
     doorway_m: tuple[float, float] = (0.7, 0.9)
-    apart_m: float = Field(4, ge=0, le=25)
-    clear_m: float = Field(0.3, ge=0.05, le=2)
+    apart_m: float = Field(default=4, ge=0, le=25)
+    clear_m: float = Field(default=0.3, ge=0.05, le=2)
     """Round the start and the goal."""
-    passage_radius_m: float = Field(0.2, ge=0.03, le=2)
+    passage_radius_m: float = Field(default=0.2, ge=0.03, le=2)
 
     @model_validator(mode="after")
     def _fits_together(self) -> Self:
         for key in ("box_side_m", "pole_radius_m", "doorway_m"):
             low, high = getattr(self, key)
             if not 0.001 <= low <= high <= self.side_m / 2 - 3 * _DOOR_MARGIN_M:
-                raise ValueError(
-                    f"{key} should be a least and a greatest size that fit well in half the room"
-                )
+                raise ValueError(f"{key} should be a least and a greatest size that fit well in half the room")
         if self.passage_radius_m > self.clear_m:
             raise ValueError("clear_m should be at least passage_radius_m")
         return self
 
 
 SUITES = {"clutter": Suite(), "flat": Suite(boxes=4, poles=8, inner_walls=True, apart_m=0)}
-
-
-def suite_named(name: str) -> Suite:
-    if name not in SUITES:
-        raise BadInput(f"There is no suite {name!r}; choose {' or '.join(SUITES)}.")
-    return SUITES[name]
 
 
 def draw_room(suite: Suite, index: int, *, seed: int = 0, stream: Stream = Stream.TEST) -> Room:
@@ -97,9 +89,7 @@ def _inner_walls(suite: Suite, rng: np.random.Generator) -> Floats:
         edges.append(suite.side_m)
         for low, high in zip(edges[::2], edges[1::2], strict=True):
             middle, length, thickness = (low + high) / 2, high - low, suite.wall_m
-            walls.append(
-                (half, middle, thickness, length, 0) if upright else (middle, half, length, thickness, 0)
-            )
+            walls.append((half, middle, thickness, length, 0) if upright else (middle, half, length, thickness, 0))
     return np.array(walls)
 
 

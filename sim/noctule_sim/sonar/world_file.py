@@ -33,9 +33,7 @@ class Wall(Settings):
         stretches = [(a, b) for a, b in pairwise(points) if abs(b - a) > 1e-6]
         ways = [(b - a) / abs(b - a) for a, b in stretches]
         is_loop = points[0] == points[-1]
-        bends = zip(
-            [ways[-1] if is_loop else ways[0], *ways], [*ways, ways[0] if is_loop else ways[-1]], strict=True
-        )
+        bends = zip([ways[-1] if is_loop else ways[0], *ways], [*ways, ways[0] if is_loop else ways[-1]], strict=True)
         extras = [self.thickness / 2 * min(1, abs(b - a) / max(abs(b + a), 1e-9)) for a, b in bends]
         boxes: list[tuple[float, ...]] = []
         for (a, b), way, (before, after) in zip(stretches, ways, pairwise(extras), strict=True):
@@ -99,7 +97,5 @@ def load_world(path: Path, robot: Robot | None = None) -> Room:
                 f"move it more than the robot's radius, {radius_m:g} m, from them all."
             )
     if not room.lets_pass(radius_m):
-        raise BadInput(
-            f"{path}: goal cannot be reached from start; leave a way over {2 * radius_m:g} m wide."
-        )
+        raise BadInput(f"{path}: goal cannot be reached from start; leave a way over {2 * radius_m:g} m wide.")
     return room

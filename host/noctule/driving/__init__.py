@@ -1,0 +1,1 @@
+"""Drivers for the sonar simulator: evolving, scoring and tracing them."""

@@ -1,0 +1,36 @@
+"""The rooms that training and validation draw on. Test rooms are not among them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from noctule_sim.sonar.bodies import draw_luck
+from noctule_sim.sonar.robot import Robot
+from noctule_sim.sonar.room import Room
+from noctule_sim.sonar.runs import Trial
+from noctule_sim.sonar.scenery import Scenery
+from noctule_sim.sonar.suites import Stream, draw_room
+from noctule_sim.sonar.world import World
+
+MIX = ("flat", "flat", "clutter")  # doorways are the harder lesson
+
+
+@dataclass(frozen=True)
+class Grounds:
+    world: World
+    robot: Robot
+    seed: int
+
+    def rooms(self, stream: Stream, indices: range, names: tuple[str, ...] = MIX) -> list[Room]:
+        """The suites in `names` take turns."""
+        suites = [self.world.suite(name, self.robot) for name in names]
+        return [draw_room(suites[index % len(suites)], index, seed=self.seed, stream=stream) for index in indices]
+
+    def trial(self, stream: Stream, indices: range, names: tuple[str, ...] = MIX, *, wander: bool = False) -> Trial:
+        luck = draw_luck(np.random.default_rng([stream, self.seed, indices.start]), len(indices))
+        return Trial(Scenery.of(self.rooms(stream, indices, names)), self.robot, self.world, luck, wander)
+
+    def lessons(self, rooms: int) -> list[Trial]:
+        """Training runs to watch a driver in: to goals, and a few long wanders."""
+        wanders = range(rooms, rooms + 1 + rooms // 12)
+        return [self.trial(Stream.TRAINING, range(rooms)), self.trial(Stream.TRAINING, wanders, wander=True)]

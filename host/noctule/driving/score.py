@@ -1,0 +1,176 @@
+"""Scoring in closed loop, beside the baselines, with every driver in the same rooms and with the same luck."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from joblib import Parallel, delayed
+from numpy.typing import NDArray
+
+from noctule.driving.grounds import Grounds
+from noctule.driving.model_driver import model_driver
+from noctule.driving.tree_driver import grow_tree
+from noctule.errors import BadInput
+from noctule.gcn.model import Model
+from noctule.progress import Report, silent
+from noctule_sim.sonar.bodies import COLLISION, GOAL, OUTCOMES, TIME_OUT, draw_luck
+from noctule_sim.sonar.fleet import Driver
+from noctule_sim.sonar.outline import Floats
+from noctule_sim.sonar.physics import STRESSES
+from noctule_sim.sonar.robot import Robot
+from noctule_sim.sonar.room import Room
+from noctule_sim.sonar.rule import Rule
+from noctule_sim.sonar.runs import Trial, interval_95, rates
+from noctule_sim.sonar.scenery import Scenery
+from noctule_sim.sonar.suites import Stream
+from noctule_sim.sonar.world import World
+
+MAX_RUNS = 100_000
+USUAL = "usual"
+SUBJECT = "driver"
+_RUNS_A_JOB = 250
+_TREE_ROOMS = 240
+_TREE_EXAMPLES = 120_000
+_KEPT = ("outcome", "time_ms", "distance_m", "cells", "blocked_ms", "wanders", "pings")
+_COUNTED = {"goal": GOAL, "collision": COLLISION, "timeout": TIME_OUT}
+
+
+class Contender(NamedTuple):
+    driver: Driver
+    guarded: bool = True
+
+
+@dataclass(frozen=True, eq=False)
+class DrivingScore:
+    rooms: list[str]
+    """[run]"""
+    ended: dict[str, dict[str, NDArray[np.void]]]
+    """By condition, `USUAL` first, and then by driver, `SUBJECT` first: how each run ended."""
+
+    def figures(self) -> dict[str, Any]:
+        """Rates with their 95% intervals. The baselines, and each stress, have the same keys again."""
+        by_condition = {
+            condition: {
+                **_figures(ended[SUBJECT]),
+                "baselines": {name: _figures(runs) for name, runs in ended.items() if name != SUBJECT},
+            }
+            for condition, ended in self.ended.items()
+        }
+        usual = by_condition.pop(USUAL)
+        return {"runs": len(self.rooms), **usual, **({"stress": by_condition} if by_condition else {})}
+
+    def rows(self) -> Iterator[dict[str, object]]:
+        for condition, ended in self.ended.items():
+            for name, runs in ended.items():
+                for run, (room, (outcome, time_ms, metres, cells, blocked_ms, *_)) in enumerate(
+                    zip(self.rooms, runs.tolist(), strict=True)
+                ):
+                    yield {
+                        "condition": condition,
+                        "driver": name,
+                        "run": run,
+                        "room": room,
+                        "outcome": OUTCOMES[outcome],
+                        "seconds": time_ms / 1000,
+                        "distance_m": round(metres, 3),
+                        "cells_visited": cells,
+                        "blocked_s": blocked_ms / 1000,
+                    }
+
+
+def score_driver(
+    driver: Model | Driver,
+    where: str | Sequence[Room] = "clutter",
+    runs: int = 1000,
+    *,
+    robot: Robot | None = None,
+    world: World | None = None,
+    wander: bool = False,
+    stress: bool = False,
+    baselines: Sequence[str] = ("rule", "tree", "guard_off"),
+    seed: int = 0,
+    jobs: int | None = None,
+    report: Report = silent,
+) -> DrivingScore:
+    """`where` names a suite, of which `runs` test rooms are drawn, or lists rooms to drive `runs` times each."""
+    grounds = Grounds(world or World(), robot or Robot(), seed)
+    driver = model_driver(driver, grounds.robot) if isinstance(driver, Model) else driver
+    parts = _parts(where, runs, grounds, wander)
+    report(0, len(parts), "preparing the drivers")
+    contenders = {SUBJECT: Contender(driver)} | {name: _baseline(name, driver, grounds) for name in baselines}
+    conditions = {USUAL: {}, **(STRESSES if stress else {})}
+    luck = np.split(draw_luck(np.random.default_rng(seed), sum(len(run) for _, run in parts)), _ends(parts))
+    work = (
+        delayed(_drive)(grounds, place, indices, own_luck, wander, conditions, contenders)
+        for (place, indices), own_luck in zip(parts, luck, strict=False)
+    )
+    results = []
+    for result in Parallel(n_jobs=jobs or -1, prefer="threads", return_as="generator")(work):
+        results.append(result)
+        report(len(results), len(parts), "batches of rooms")
+    return DrivingScore(
+        [f"{place} {index}" if isinstance(place, str) else place.name for place, indices in parts for index in indices],
+        {
+            condition: {name: np.concatenate([result[condition, name] for result in results]) for name in contenders}
+            for condition in conditions
+        },
+    )
+
+
+def _parts(where: str | Sequence[Room], runs: int, grounds: Grounds, wander: bool) -> list[tuple[str | Room, range]]:
+    places: list[str | Room] = [where] if isinstance(where, str) else list(where)
+    if not 1 <= runs * len(places) <= MAX_RUNS:
+        raise BadInput(f"A score takes 1 to {MAX_RUNS:,} runs, not {runs * len(places):,}; change --rooms.")
+    for place in places:
+        if isinstance(place, str):
+            grounds.rooms(Stream.TEST, range(1), (place,))
+        elif place.goal is None and not wander:
+            raise BadInput(f"{place.name}: goal is missing; add it, or score with --wander.")
+    starts = range(0, runs, _RUNS_A_JOB)
+    return [(place, range(start, min(start + _RUNS_A_JOB, runs))) for place in places for start in starts]
+
+
+def _ends(parts: list[tuple[str | Room, range]]) -> list[int]:
+    return np.cumsum([len(indices) for _, indices in parts]).tolist()
+
+
+def _baseline(name: str, driver: Driver, grounds: Grounds) -> Contender:
+    if name == "rule":
+        return Contender(Rule())
+    if name == "guard_off":
+        return Contender(driver, guarded=False)
+    if name != "tree":
+        raise BadInput(f"There is no baseline {name!r}; choose from rule, tree and guard_off.")
+    # The tree learns in ordinary training rooms, from whichever of the two drives them better.
+    lessons = grounds.lessons(_TREE_ROOMS)
+    trial = replace(lessons[0], luck=lessons[0].luck[: _TREE_ROOMS // 2])
+    teacher = max((driver, Rule()), key=lambda teacher: rates(trial.run(teacher, slots=2))["goal_rate"])
+    return Contender(grow_tree(teacher, lessons, _TREE_EXAMPLES, grounds.seed))
+
+
+def _drive(
+    grounds: Grounds,
+    place: str | Room,
+    indices: range,
+    luck: Floats,
+    wander: bool,
+    conditions: dict[str, dict[str, object]],
+    contenders: dict[str, Contender],
+) -> dict[tuple[str, str], NDArray[np.void]]:
+    scenery = Scenery.of(grounds.rooms(Stream.TEST, indices, (place,)) if isinstance(place, str) else [place])
+    ended = {}
+    for condition, changes in conditions.items():
+        trial = Trial(scenery, grounds.robot, grounds.world.model_copy(update=changes), luck, wander)
+        for name, (driver, guarded) in contenders.items():
+            bodies = trial.run(driver, guarded=guarded)
+            ended[condition, name] = np.rec.fromarrays([bodies[key] for key in _KEPT], names=_KEPT).view(np.ndarray)
+    return ended
+
+
+def _figures(ended: NDArray[np.void]) -> dict[str, Any]:
+    figures: dict[str, Any] = rates(ended)
+    for name, outcome in _COUNTED.items():
+        if f"{name}_rate" in figures:
+            figures[f"{name}_interval"] = interval_95(int((ended["outcome"] == outcome).sum()), len(ended))
+    return figures

@@ -1,0 +1,74 @@
+"""What `--set` can change when evolving in the simulator, besides the world itself."""
+
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from noctule_fw.model_file import MAX_TABLE_BYTES
+from noctule_sim.settings import Settings
+from noctule_sim.sonar.robot import Robot
+from noctule_sim.sonar.world import World
+
+
+class Training(Settings):
+    learners: int = Field(default=2, ge=1, le=256)
+    """They practise side by side, so this many cores can work. It changes the result, which `--jobs` never does."""
+    robots: int = Field(default=64, ge=1, le=1024)
+    updates_a_round: int = Field(default=100, ge=1, le=10_000)
+    step_ms: int = Field(default=150, ge=10, le=1000)
+    """A learner holds each choice this long, which makes its effect large enough to see."""
+    discount: float = Field(default=0.997, gt=0, lt=1)
+    trace: float = Field(default=0.92, ge=0, le=1)
+    actor_rate: float = Field(default=0.002, gt=0, le=1)
+    critic_rate: float = Field(default=0.001, gt=0, le=0.01)
+    entropy_m: float = Field(default=0.002, ge=0, le=1)
+    collision_m: float = Field(default=6, ge=0, le=100)
+    replay_share: float = Field(default=0.7, ge=0, lt=1)
+    wander_share: float = Field(default=0.2, ge=0, le=1)
+    stress_share: float = Field(default=0.15, ge=0, le=1)
+    """Of the runs, for each stress by itself."""
+
+    def slots_a_step(self, robot: Robot) -> int:
+        return max(1, round(self.step_ms / robot.slot_ms))
+
+
+class DriverSearch(World):
+    method: Literal["default", "paper"] = "default"
+    max_bytes: int = Field(default=16_384, ge=8, le=MAX_TABLE_BYTES)
+    max_decision_us: int = Field(default=1900, ge=1)
+    """For recall on a Pico. Making the inputs takes the rest of 2 ms."""
+    generations: int = Field(default=8, ge=1, le=10_000)
+    population: int = Field(default=20, ge=4, le=1000)
+    elites: int = Field(default=4, ge=0)
+    crossover_share: float = Field(default=0.25, ge=0, le=1)
+    wiring: Literal["evolved", "random"] = "evolved"
+    """`random` skips the search and takes a random network that fills the budget, for comparison."""
+    training_rooms: int = Field(default=6000, ge=3, le=20_000)
+    judging_rooms: int = Field(default=300, ge=3, le=20_000)
+    """Validation rooms in which each candidate drives."""
+    validation_rooms: int = Field(default=1000, ge=1, le=20_000)
+    """More of them in each suite, for the finished model."""
+    examples: int = Field(default=100_000, ge=10, le=500_000)
+    copy_updates: int = Field(default=120, ge=1, le=100_000)
+    teacher_rounds: int = Field(default=30, ge=1, le=100_000)
+    final_rounds: int = Field(default=100, ge=1, le=100_000)
+    training: Training = Training()
+
+    @classmethod
+    def quick(cls) -> Self:
+        """A fair driver in about a tenth of the time."""
+        rooms = {"training_rooms": 900, "judging_rooms": 90, "validation_rooms": 200, "examples": 30_000}
+        search = {"generations": 3, "population": 8, "elites": 2, "copy_updates": 80}
+        return cls.model_validate({**rooms, **search, "teacher_rounds": 6, "final_rounds": 6})
+
+    @classmethod
+    def paper(cls) -> Self:
+        search = {"generations": 40, "population": 30, "elites": 4, "crossover_share": 0.5}
+        rooms = {"training_rooms": 300, "examples": 2000, "validation_rooms": 200}
+        return cls.model_validate({**search, **rooms, "method": "paper"})
+
+    @model_validator(mode="after")
+    def _leaves_room_for_children(self) -> Self:
+        if self.elites >= self.population:
+            raise ValueError(f"elites ({self.elites}) must be fewer than the population ({self.population})")
+        return self

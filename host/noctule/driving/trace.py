@@ -1,0 +1,76 @@
+"""One drive, slot by slot, for drawing."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from noctule.driving.model_driver import model_driver
+from noctule.gcn.model import Model
+from noctule_sim.sonar.bodies import OUTCOMES, draw_luck
+from noctule_sim.sonar.fleet import Driver, Integers
+from noctule_sim.sonar.outline import Floats
+from noctule_sim.sonar.physics import Physics
+from noctule_sim.sonar.robot import Robot
+from noctule_sim.sonar.room import Room
+from noctule_sim.sonar.runs import Trial
+from noctule_sim.sonar.scenery import Scenery
+
+
+@dataclass(frozen=True, eq=False)
+class Drive:
+    """The arrays have a row for each slot, and a last one for where the robot ended."""
+
+    room: Room
+    robot: Robot
+    physics: Physics
+    wanders: bool
+    outcome: str
+    seconds: Floats
+    places_m: Floats
+    headings_deg: Floats
+    distances_mm: Integers
+    steer_deg: Integers
+    overridden: Integers
+    """1 where the guard overrode the steering."""
+
+    @property
+    def distance_m(self) -> float:
+        return float(np.hypot(*np.diff(self.places_m, axis=0).T).sum())
+
+
+def trace_drive(
+    driver: Model | Driver,
+    room: Room,
+    robot: Robot | None = None,
+    physics: Physics | None = None,
+    *,
+    wander: bool = False,
+    seed: int = 0,
+    run: int = 0,
+) -> Drive:
+    """The same drive as run number `run` of a score under `seed`. In a room with no goal, the robot wanders."""
+    robot, physics, wander = robot or Robot(), physics or Physics(), wander or room.goal is None
+    driver = model_driver(driver, robot) if isinstance(driver, Model) else driver
+    luck = draw_luck(np.random.default_rng(seed), run + 1)[run:]
+    fleet = Trial(Scenery.of([room]), robot, physics, luck, wander).fleet()
+    bodies, distances, choices = [], [], []
+    while not bodies or not bodies[-1]["outcome"][0]:
+        steer_deg = np.array(driver(fleet.seen), np.int32)
+        bodies.append(fleet.bodies.copy())
+        distances.append(fleet.seen.distances_mm[0].copy())
+        choices.append(steer_deg[0])
+        fleet.step(steer_deg)
+    body = np.concatenate(bodies)
+    return Drive(
+        room,
+        robot,
+        physics,
+        wander,
+        OUTCOMES[body["outcome"][-1]],
+        body["time_ms"] / 1000,
+        np.stack([body["x"], body["y"]], axis=1),
+        np.degrees(np.arctan2(body["sin"], body["cos"])),
+        np.array(distances),
+        np.array(choices),
+        np.sign(np.diff(body["blocked_ms"], append=body["blocked_ms"][-1])),
+    )

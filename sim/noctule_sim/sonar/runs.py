@@ -1,0 +1,61 @@
+"""Driving many runs to their ends, and the figures that come of it."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from noctule_sim.sonar.bodies import COLLISION, GOAL, TIME_OUT, Bodies, new_bodies
+from noctule_sim.sonar.fleet import Driver, Fleet
+from noctule_sim.sonar.outline import Floats
+from noctule_sim.sonar.physics import Physics
+from noctule_sim.sonar.robot import Robot
+from noctule_sim.sonar.scenery import Scenery
+
+_Z_95 = 1.959964
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """Runs that any driver can be put through, with the same rooms and the same luck."""
+
+    scenery: Scenery
+    robot: Robot
+    physics: Physics
+    luck: Floats
+    """[run]. The runs take the rooms in turn."""
+    wander: bool = False
+
+    def fleet(self, *, guarded: bool = True) -> Fleet:
+        rooms = np.arange(len(self.luck)) % len(self.scenery)
+        bodies = new_bodies(self.scenery, rooms, self.luck, self.robot, self.physics)
+        bodies["wanders"], bodies["guarded"] = self.wander, guarded
+        return Fleet(self.scenery, self.robot, bodies)
+
+    def run(self, driver: Driver, *, guarded: bool = True, slots: int = 1) -> Bodies:
+        """The robots as they ended. The driver decides once in `slots` slots."""
+        fleet = self.fleet(guarded=guarded)
+        fleet.run(driver, slots)
+        return fleet.bodies
+
+
+def interval_95(count: int, runs: int) -> tuple[float, float]:
+    """Wilson's, which stays honest at rates near 0 and 1."""
+    centre, spread = count + _Z_95**2 / 2, _Z_95 * math.sqrt(count * (runs - count) / runs + _Z_95**2 / 4)
+    scale = runs + _Z_95**2
+    return (centre - spread) / scale if count else 0.0, (centre + spread) / scale if count < runs else 1.0
+
+
+def rates(ended: Bodies) -> dict[str, float]:
+    """Shares of the runs, and means over them."""
+    outcomes = ended["outcome"]
+    figures = {
+        "collision_rate": np.mean(outcomes == COLLISION),
+        "distance_m": ended["distance_m"].mean(),
+        "cells_visited": ended["cells"].mean(),
+        "blocked_share": ended["blocked_ms"].sum() / ended["time_ms"].sum(),
+        "seconds": ended["time_ms"].mean() / 1000,
+    }
+    if not ended["wanders"].all():
+        figures = {"goal_rate": np.mean(outcomes == GOAL), "timeout_rate": np.mean(outcomes == TIME_OUT), **figures}
+    return {name: float(value) for name, value in figures.items()}

@@ -1,0 +1,22 @@
+"""Every setting of the simulated world, as `--set` sees them."""
+
+from noctule_sim.errors import BadInput
+from noctule_sim.sonar.physics import Physics
+from noctule_sim.sonar.robot import Robot
+from noctule_sim.sonar.suites import SUITES, Suite
+
+_LEEWAY_M = 0.05
+
+
+class World(Physics):
+    clutter: Suite = SUITES["clutter"]
+    flat: Suite = SUITES["flat"]
+
+    def suite(self, name: str, robot: Robot) -> Suite:
+        """With its passages widened if `robot` is too big for them."""
+        if name not in SUITES:
+            raise BadInput(f"There is no suite {name!r}; choose {' or '.join(SUITES)}.")
+        suite: Suite = getattr(self, name)
+        least_m = robot.body.radius_mm / 1000 + _LEEWAY_M
+        widened = {key: max(getattr(suite, key), least_m) for key in ("passage_radius_m", "clear_m")}
+        return suite.model_copy(update=widened)
