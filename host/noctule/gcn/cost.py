@@ -12,7 +12,8 @@ _CYCLES_PER_US = 125
 def decision_us(architecture: Architecture, sensors: int) -> float:
     """An upper estimate for `Network.classify`: encoding and recall."""
     cells = architecture.matrix.cells
-    cycles = 13_500 + 1750 * sensors + sum(250 if isinstance(cell, GrayBit) else 130 for cell in cells)
+    cycles = 17_000 + 1750 * sensors + 150 * architecture.classes
+    cycles += sum(250 if isinstance(cell, GrayBit) else 130 for cell in cells)
     cycles += _group_cycles(architecture, architecture.pre)
     if architecture.main:
         cycles += architecture.passes * _group_cycles(architecture, architecture.main)
@@ -24,6 +25,6 @@ def _group_cycles(architecture: Architecture, layers: tuple[Layer, ...]) -> int:
     positions, classes, bits = len(architecture.matrix.cells), architecture.classes, architecture.bits
     # A cell of up to eight 4-bit scores has a path of its own. Any other is summed in a loop.
     loop = 0 if bits == 4 and classes <= 8 else 100 * min(classes, 16 // bits) + (110 if bits == 4 else 0)
-    look_ups = sum(loop + 235 + 30 * min(len(layer), 3) + 62 * max(len(layer) - 3, 0) for layer in layers)
+    look_ups = sum(loop + 240 + 30 * min(len(layer), 3) + 62 * max(len(layer) - 3, 0) for layer in layers)
     merges = positions if architecture.merge == "vote" or architecture.main else 1
     return 5000 + positions * look_ups + merges * (1600 + 330 * classes)

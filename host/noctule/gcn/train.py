@@ -1,6 +1,7 @@
 """Filling an architecture's tables from examples: the paper's set cells, or error-driven scores."""
 
 from dataclasses import dataclass
+from math import sqrt
 
 import numpy as np
 from numpy.typing import NDArray
@@ -44,6 +45,12 @@ def train_set_cells(
     return np.vstack([pre_cells, seen(architecture.main_wiring(), winners)])
 
 
+def logits_per_step(architecture: Architecture) -> float:
+    """What one step of an error-driven score is worth."""
+    neurons = len(architecture.pre) * len(architecture.matrix.cells)
+    return _REACH_BY_BITS[architecture.bits] / ((1 << architecture.bits) - 1) / sqrt(neurons)
+
+
 def train_scores(
     architecture: Architecture,
     symbols: NDArray[np.uint8],
@@ -57,14 +64,14 @@ def train_scores(
     order = np.concatenate([rng.permutation(len(labels)) for _ in range(rounds)])[: lesson.updates]
     pre = architecture.pre_wiring()
     top = (1 << architecture.bits) - 1
-    logits_per_step = _REACH_BY_BITS[architecture.bits] / top / np.sqrt(pre.first_rows.size)
+    step_logits = logits_per_step(architecture)
     lanes = -(-architecture.classes // _LANES) * _LANES
     row_weights = (weights / weights.mean()).astype(np.float32)
 
     def learn(wiring: Wiring, addressed: NDArray[np.uint32], head_start: NDArray[np.int32]) -> NDArray[np.uint8]:
         scores = np.full((wiring.table_rows, lanes), top / 2, np.float32)
-        step = lesson.rate / logits_per_step / addressed.shape[1]
-        settings = (float(top), float(logits_per_step), float(step), lesson.label_noise)
+        step = lesson.rate / step_logits / addressed.shape[1]
+        settings = (float(top), step_logits, float(step), lesson.label_noise)
         _descend(scores, addressed, head_start, labels, row_weights, order, settings)
         return np.rint(scores[:, : architecture.classes]).astype(np.uint8)
 
@@ -95,7 +102,7 @@ def _descend(
     settings: tuple[float, float, float, float],
 ) -> None:
     """Stochastic descent on the cross-entropy. The last part of it sums rounded scores, as a board will."""
-    top, logits_per_step, first_step, label_noise = settings
+    top, step_logits, first_step, label_noise = settings
     classes, lanes = head_start.shape[1], scores.shape[1]
     summed = scores
     pull = np.zeros(lanes, np.float32)
@@ -120,7 +127,7 @@ def _descend(
             highest = max(highest, pull[label])
         total = 0.0
         for label in range(classes):
-            pull[label] = np.exp((pull[label] - highest) * logits_per_step)
+            pull[label] = np.exp((pull[label] - highest) * step_logits)
             total += pull[label]
         belief = pull[labels[row]] / total
         trust = belief / (belief + label_noise / classes)

@@ -30,7 +30,7 @@ from noctule.learning.labelling import (
 )
 from noctule.learning.marks import training_marks
 from noctule.learning.score import Score
-from noctule.learning.trainer import BLOCKS, Trainer, gray_matrices, threshold_matrices
+from noctule.learning.trainer import Trainer, gray_matrices, threshold_matrices
 from noctule.logs.log import Log
 from noctule.progress import Report, silent
 from noctule.runs.folder import Figures, RunFolder
@@ -38,7 +38,7 @@ from noctule.runs.loop import run_search
 from noctule_fw.model_file import MAX_TABLE_BYTES
 from noctule_sim.settings import Settings
 
-FEWEST_ROWS = 4 * BLOCKS
+FEWEST_ROWS = 32
 _ROWS_FOR_SEARCH = 16_000
 _ROWS_FOR_TABLES = 100_000
 _ROWS_KEPT_OF_A_CLASS = 200

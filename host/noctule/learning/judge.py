@@ -9,14 +9,17 @@ from numpy.typing import NDArray
 from noctule.gcn.cost import decision_us
 from noctule.gcn.genome import Genome
 from noctule.gcn.search import paper_fitness
+from noctule.gcn.train import logits_per_step
 from noctule.learning.labelling import Labelling, straight_value
 from noctule.learning.score import Score
 from noctule.learning.trainer import Trainer
 from noctule.runs.folder import Figures
 
-# Fitness is an error rate plus these costs.
-_VANISHED_CLASS_COST = 0.15  # falls with the square of the recall, to nothing at _ENOUGH_RECALL
-_ENOUGH_RECALL = 0.5
+# Fitness is an error rate plus these costs. A class that vanishes costs more than its rows do, up to a limit.
+_VANISHED_COST = 0.02
+_VANISHED_COST_PER_SHARE = 1.5
+_MOST_VANISHED_COST = 0.15
+_ENOUGH_RECALL = 0.4  # that cost falls with the square of the recall, to nothing at this
 _COST_PER_DOUBLING = 0.0003  # of the tables
 
 
@@ -39,32 +42,40 @@ class LogJudge:
             and decision_us(architecture, self.distances_mm.shape[1]) <= self.max_decision_us
         )
 
-    def validate(self, genome: Genome) -> tuple[Score, NDArray[np.intp]]:
+    def validate(self, genome: Genome) -> tuple[Score, NDArray[np.int32]]:
         labelling = self.labellings[genome.classes]
-        answers = self.trainer.validation_answers(genome, self.distances_mm, labelling.indices)
-        return Score.of(labelling.names, labelling.indices, answers), answers
+        totals = self.trainer.validation_totals(genome, self.distances_mm, labelling.indices)
+        return Score.of(labelling.names, labelling.indices, totals.argmax(axis=1)), totals
 
     def __call__(self, genome: Genome) -> Figures:
-        score, answers = self.validate(genome)
+        score, totals = self.validate(genome)
         table_bytes = self.trainer.architecture(genome).table_bytes
         if self.trainer.set_cells:
             fitness = paper_fitness(1 - score.accuracy, genome.layers)
         else:
-            shortfalls = (max(0, 1 - recall / _ENOUGH_RECALL) for recall in score.recall.values())
-            fitness = self._error(score, answers) + _COST_PER_DOUBLING * log2(table_bytes)
-            fitness += _VANISHED_CLASS_COST * sum(shortfall**2 for shortfall in shortfalls)
-        lowest_recall = min(score.recall.values())
-        return {
-            "fitness": fitness,
-            "accuracy": score.accuracy,
-            "lowest_recall": lowest_recall,
-            "table_bytes": table_bytes,
-        }
+            fitness = self._error(genome, score, totals) + _vanishing(score) + _COST_PER_DOUBLING * log2(table_bytes)
+        recall = min(score.recall.values())
+        return {"fitness": fitness, "accuracy": score.accuracy, "lowest_recall": recall, "table_bytes": table_bytes}
 
-    def _error(self, score: Score, answers: NDArray[np.intp]) -> float:
-        """Fewer bins are easier to hit, so bins are judged by the steering error, in typical turns."""
-        if self.steering is None:
-            return 1 - score.accuracy
-        turns = np.abs(self.steering - straight_value(self.steering))
-        chosen = np.array(score.classes, float)[answers]
-        return float(np.abs(chosen - self.steering).mean() / np.average(turns, weights=turns))
+    def _error(self, genome: Genome, score: Score, totals: NDArray[np.int32]) -> float:
+        if self.steering is not None:
+            # Fewer bins are easier to hit, so bins are judged by the steering error, in typical turns.
+            turns = np.abs(self.steering - straight_value(self.steering))
+            chosen = np.array(score.classes, float)[totals.argmax(axis=1)]
+            return float(np.abs(chosen - self.steering).mean() / np.average(turns, weights=turns))
+        # The Brier score also counts near misses, so luck on a few rows decides less.
+        step_logits = logits_per_step(self.trainer.architecture(genome))
+        odds = np.exp((totals - totals.max(axis=1, keepdims=True)) * step_logits)
+        misses = (
+            odds / odds.sum(axis=1, keepdims=True) - np.eye(genome.classes)[self.labellings[genome.classes].indices]
+        )
+        return float((misses**2).sum(axis=1).mean() / 2)
+
+
+def _vanishing(score: Score) -> float:
+    shares = dict(zip(score.classes, score.confusion.sum(axis=1) / score.rows, strict=True))
+    return sum(
+        min(_MOST_VANISHED_COST, _VANISHED_COST + _VANISHED_COST_PER_SHARE * float(shares[name]))
+        * max(0, 1 - recall / _ENOUGH_RECALL) ** 2
+        for name, recall in score.recall.items()
+    )

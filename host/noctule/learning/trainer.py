@@ -12,7 +12,8 @@ from noctule.gcn.recall import class_totals
 from noctule.gcn.train import Lesson, train_scores, train_set_cells
 
 FOLDS = 4
-BLOCKS = 8
+# In no regular order, or a log of laps would have the same stretch of every lap held out together.
+_FOLD_OF_BLOCK = np.array((0, 2, 3, 1, 3, 1, 2, 0, 2, 0, 1, 3))
 GRAY_STEP_MM = 70
 GRAY_BITS = 6
 SHAPES = (
@@ -43,7 +44,7 @@ Matrices = dict[tuple[int, int], list[Matrix]]
 
 def fold_of_rows(rows: int) -> NDArray[np.intp]:
     """Neighbouring rows are near copies, so folds are made of whole blocks."""
-    return np.arange(rows) * BLOCKS // rows % FOLDS
+    return _FOLD_OF_BLOCK[np.arange(rows) * len(_FOLD_OF_BLOCK) // rows]
 
 
 def class_weights(labels: NDArray[np.intp], balance: float) -> NDArray[np.float64]:
@@ -86,20 +87,20 @@ class Trainer:
         merged = Architecture(matrix, genome.classes, genome.pre, genome.main, passes, genome.bits)
         return replace(merged, merge="vote") if self.set_cells else merged
 
-    def validation_answers(
+    def validation_totals(
         self, genome: Genome, distances_mm: NDArray[np.int16], labels: NDArray[np.intp]
-    ) -> NDArray[np.intp]:
-        """Each row's class, from thresholds and tables that were learned without its block."""
+    ) -> NDArray[np.int32]:
+        """Each row's class totals, from thresholds and tables that were learned without its block."""
         folds = fold_of_rows(len(labels))
         neurons = genome.layers * genome.shape[0] * genome.shape[1]
         updates = int(np.clip(_LOOK_UPS_PER_TRIAL // neurons, *_UPDATES_PER_TRIAL))
-        answers = np.empty_like(labels)
+        totals = np.empty((len(labels), genome.classes), np.int32)
         for fold in range(FOLDS):
             architecture, held = self.architecture(genome, fold), folds == fold
             symbols = architecture.matrix.encode(distances_mm)
             scores = self._train(architecture, symbols[~held], labels[~held], genome.balance, updates)
-            answers[held] = class_totals(architecture, scores, symbols[held]).argmax(axis=1)
-        return answers
+            totals[held] = class_totals(architecture, scores, symbols[held])
+        return totals
 
     def final_scores(
         self, genome: Genome, distances_mm: NDArray[np.int16], labels: NDArray[np.intp]

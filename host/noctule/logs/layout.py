@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from noctule.logs.numbers import is_missing, parse_number
 
 _SEPARATORS = ("\t", ";", ",", "|", " ")  # of equally good ones, the first wins
+_SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]|#N/A|#{3,}")
 _BLANKS = re.compile(r"\s+")
 
 
@@ -74,7 +75,7 @@ def _first_row(rows: list[list[str]], full: list[int], wanted: set[str]) -> int:
 
 
 def is_comment(cells: Sequence[str]) -> bool:
-    return cells[0].startswith(("#", "//")) and not is_missing(cells[0])
+    return cells[0].startswith(("#", "//")) and not _SPREADSHEET_ERROR.fullmatch(cells[0])
 
 
 def _as_header(cells: list[str]) -> list[str]:

@@ -108,6 +108,10 @@ def test_a_row_of_units_is_not_the_header_and_angles_can_be_names(read):
     assert log.distances_mm[:, ::-1].tolist() == DISTANCES
 
 
+def test_a_spreadsheet_error_in_an_unused_column_is_no_comment(read):
+    assert read(text([("#REF!", *row) for row in ROWS], "t,left,front,right,steer")).labels.tolist() == LABELS
+
+
 def test_a_heading_gives_the_unit(read):
     rows = [(*(value // 10 for value in row[:3]), row[3]) for row in ROWS]
     log = read(text(rows, "l_cm,f (cm),r[cm],steer"), LogFormat(["1", "2", "3"], "steer"))
