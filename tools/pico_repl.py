@@ -1,14 +1,30 @@
 """Runs code on an emulated Pico through the raw REPL, for tests and benchmarks."""
 
 import ast
-from base64 import b64encode
 from collections.abc import Mapping
 from typing import Any
 
 from noctule.emulation.pico import EmulatedPico
+from noctule.link.install import UNPACKER, put_command
 
 _RAW_BANNER = b"raw REPL; CTRL-B to exit\r\n>"
-_CHUNK_BYTES = 3000
+_TIMED = """
+import gc, micropython, time
+from {package}.network import load
+def timed(model, rows):
+    slowest, answers = 0, []
+    for row in rows:
+        micropython.heap_lock()
+        started = time.ticks_us()
+        answer = model.classify(row)
+        taken = time.ticks_diff(time.ticks_us(), started)
+        micropython.heap_unlock()
+        slowest = max(slowest, taken)
+        answers.append(model.classes[answer][0])
+    return slowest, answers
+gc.collect()
+print(timed(load({path!r}), {rows}))
+"""
 
 
 def read_until(pico: EmulatedPico, ending: bytes, timeout_s: float = 30) -> bytes:
@@ -52,11 +68,15 @@ def evaluate(pico: EmulatedPico, expression: str) -> Any:  # noqa: ANN401
 
 
 def write_files(pico: EmulatedPico, files: Mapping[str, bytes]) -> None:
-    execute(pico, "import os\nfrom binascii import a2b_base64")
+    execute(pico, UNPACKER)
     for path, data in files.items():
         for end in (index for index, letter in enumerate(path) if letter == "/"):
             execute(pico, f"try: os.mkdir({path[:end]!r})\nexcept OSError: pass")
-        execute(pico, f"f = open({path!r}, 'wb')")
-        for start in range(0, len(data), _CHUNK_BYTES):
-            execute(pico, f"f.write(a2b_base64({b64encode(data[start : start + _CHUNK_BYTES])!r}))")
-        execute(pico, "f.close()")
+        execute(pico, put_command(path, data))
+
+
+def time_decisions(pico: EmulatedPico, package: str, model_path: str, rows: list[list[int]]) -> tuple[int, list[str]]:
+    """The slowest `classify` in microseconds, and the answers. An allocation would raise."""
+    code = _TIMED.format(package=package, path=model_path, rows=rows)
+    slowest_us, answers = ast.literal_eval(execute(pico, code))
+    return slowest_us, answers

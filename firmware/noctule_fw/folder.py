@@ -22,7 +22,8 @@ class Folder:
         return read_file(self._prefix + name)
 
     def create(self, name: str) -> "BinaryIO":
-        return open(self._prefix + name, "wb")
+        file: BinaryIO = open(self._prefix + name, "wb")  # noqa: SIM115
+        return file
 
     def rename(self, old: str, new: str) -> None:
         os.rename(self._prefix + old, self._prefix + new)

@@ -8,10 +8,10 @@ if TYPE_CHECKING:
     from noctule_fw.interfaces import Hardware
     from noctule_fw.robot import Robot
 
-LATE_US = 3000  # a slot that starts later than this is counted as late
+LATE_US = 6000  # a collection after the longest echo delays one slot by a little less
 _NAP_US = 10_000  # at most this long between looks at the button and the radio
 _FORGET_HOST_MS = 5000
-_SLOTS_BETWEEN_COLLECTIONS = 32
+_SLOTS_BETWEEN_COLLECTIONS = 24
 _COLLECTION_US = 9000
 
 
@@ -83,7 +83,7 @@ class Loop:
 
     def _rest(self, wait_us: int) -> None:
         """Garbage is collected where there is time for it, before the heap fills in the middle of a slot."""
-        if self._uncollected_slots > _SLOTS_BETWEEN_COLLECTIONS and wait_us > _COLLECTION_US:
+        if self._uncollected_slots > _SLOTS_BETWEEN_COLLECTIONS * (1 if wait_us > _COLLECTION_US else 2):
             self._uncollected_slots = 0
             self._hardware.collect()
         else:

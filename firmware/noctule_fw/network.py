@@ -9,7 +9,7 @@ from noctule_fw.model_file import NO_ECHO_MM, TABLES_AT, Header, ModelError
 try:
     from noctule_fw.board import recall_viper as recall
 except (ImportError, SyntaxError):  # CPython, or a port built without viper
-    from noctule_fw import recall
+    from noctule_fw import recall  # type: ignore[no-redef, unused-ignore]
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

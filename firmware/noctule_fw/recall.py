@@ -45,13 +45,13 @@ def run_group(plan: "array[int]", tables: "bytes | bytearray", symbols: bytearra
                 sums[16 + label] += tables[bit >> 3] >> (bit & 7) & (1 << bits) - 1
             table_bit += addresses * classes * bits
         winner = best(sums, 16, classes)
-        symbols[len(symbols) // 2 + merge] = winner
+        symbols[merges + merge] = winner
         for label in range(classes):
             score = sums[16 + label]
             sums[label] += int(score == sums[16 + winner]) if votes else score
     changed = 0
     for merge in range(merges):
-        winner = symbols[len(symbols) // 2 + merge]
+        winner = symbols[merges + merge]
         changed |= symbols[merge] ^ winner
         symbols[merge] = winner
     return changed

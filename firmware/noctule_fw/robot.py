@@ -127,21 +127,11 @@ class Robot:
         if mode == BY_PERSON:
             steer_deg = self._first
         flags = self._move(mode, steer_deg)
-        frame = self.telemetry
-        time_ms = now_ms & protocol.COUNTER_MASK
-        struct.pack_into(
-            protocol.TELEMETRY_HEAD,
-            frame,
-            0,
-            number,
-            time_ms,
-            mode,
-            flags,
-            sonar,
-            label,
-            bearing_deg,
-            steer_deg,
-        )
+        self._report(number, now_ms & protocol.COUNTER_MASK, mode, flags, sonar, label, bearing_deg, steer_deg)
+
+    def _report(self, *head: int) -> None:
+        pilot, frame = self.pilot, self.telemetry
+        struct.pack_into(protocol.TELEMETRY_HEAD, frame, 0, *head)
         for index in range(len(pilot.names)):
             status = protocol.STALE if pilot.ages_ms[index] > self._stale_ms else pilot.statuses[index]
             struct.pack_into("<h", frame, _HEAD_BYTES + 2 * index, -status or pilot.distances_mm[index])
@@ -166,10 +156,9 @@ class Robot:
 
     def _show(self, now_ms: int) -> None:
         """A fault flashes fast, an armed robot is lit, and an idle one winks every two seconds."""
+        is_lit = self.arming.mode != DISARMED or now_ms & 2047 < 128
         if self._faults.reason:
             is_lit = now_ms & 255 < 128
-        else:
-            is_lit = self.arming.mode != DISARMED or now_ms & 2047 < 128
         if self._led and is_lit != self._is_lit:  # a Pico W's LED is behind a slow bus
             self._led.value(is_lit)
         self._is_lit = is_lit

@@ -20,7 +20,8 @@ class Hmac:
         self._outer = bytes(byte ^ 0x5C for byte in key)
 
     def digest(self, message: bytes) -> bytes:
-        return sha256(self._outer + sha256(self._inner + message).digest()).digest()
+        digest: bytes = sha256(self._outer + sha256(self._inner + message).digest()).digest()
+        return digest
 
 
 class Signatures:

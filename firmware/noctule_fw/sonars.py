@@ -55,7 +55,7 @@ class Sonars:
         if pinged_at_us is None:
             return True
         rested_us = clock.ticks_diff(clock.ticks_us(), pinged_at_us)
-        missing_us = REST_MS * 1000 + 100 - rested_us
+        missing_us = REST_MS * 1000 + TRIGGER_US - rested_us
         if rested_us < 0 or missing_us <= 0:  # negative after a pause so long that the ticks wrapped
             return True
         if missing_us > 3000:

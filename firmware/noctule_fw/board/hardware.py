@@ -13,6 +13,8 @@ from noctule_fw.folder import Folder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any
+
     from noctule_fw.interfaces import Radio
 
 _READ_BYTES = 40  # one acknowledgement or two; a longer read could make a slot late
@@ -49,7 +51,7 @@ class Console:
 class Hardware:
     def __init__(self) -> None:
         self.kind = os.uname().machine.split()[-1].lower()  # such as "Raspberry Pi Pico with RP2040"
-        self.clock = time
+        self.clock: Any = time  # its stubs give ticks types of their own
         self.files = Folder("/noctule")
         self.console = Console()
         self.watchdog = Watchdog(self.kind)

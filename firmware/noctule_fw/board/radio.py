@@ -2,7 +2,11 @@
 
 import bluetooth
 
-_SERVICE = bluetooth.UUID("6E400001-B5A3-F393-E0A9-E50E24DCCA9E")
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_SERVICE: "Any" = bluetooth.UUID("6E400001-B5A3-F393-E0A9-E50E24DCCA9E")
 _FROM_HOST = (bluetooth.UUID("6E400002-B5A3-F393-E0A9-E50E24DCCA9E"), 0x0004 | 0x0008)  # both kinds of write
 _TO_HOST = (bluetooth.UUID("6E400003-B5A3-F393-E0A9-E50E24DCCA9E"), 0x0010)  # notify
 _CONNECTED = 1
@@ -27,7 +31,7 @@ class UartRadio:
         # The flags and the service's UUID leave little room, so the name goes in the scan response.
         self._advertisement = b"\x02\x01\x06\x11\x07" + bytes(_SERVICE)
         self._scan_response = bytes([len(name) + 1, 0x09]) + name.encode()
-        self._ble = bluetooth.BLE()
+        self._ble: Any = bluetooth.BLE()  # its stubs disagree with its documentation
         self._ble.active(True)
         self._ble.config(gap_name=name)
         self._ble.config(mtu=_WANTED_MTU)
@@ -74,7 +78,7 @@ class UartRadio:
                 return
             self._unsent = self._unsent[size:]
 
-    def _on_event(self, event: int, data: tuple[int, ...]) -> None:
+    def _on_event(self, event: int, data: "tuple[Any, ...]") -> None:
         if event == _CONNECTED:
             self._peer = data[0]
             self._is_advertising = False

@@ -108,7 +108,6 @@ def run_group(plan: object, tables: object, symbols: object, sums_array: object)
     winners = ptr8(symbols)
     merges = head[0]
     classes = head[3]
-    spare = int(len(symbols)) >> 1  # noqa: RUF046 (viper's cast to a machine word)
     sums[48] = 16
     sums[49] = head[6] | head[7] << 15
     for label in range(classes):
@@ -121,7 +120,7 @@ def run_group(plan: object, tables: object, symbols: object, sums_array: object)
         for label in range(classes):
             if sums[16 + label] > top:
                 top = sums[16 + label]
-                winners[spare + merge] = label
+                winners[merges + merge] = label
         for label in range(classes):
             if not head[5]:
                 sums[label] += sums[16 + label]
@@ -129,8 +128,8 @@ def run_group(plan: object, tables: object, symbols: object, sums_array: object)
                 sums[label] += 1
     changed = 0
     for merge in range(merges):
-        changed |= winners[merge] ^ winners[spare + merge]
-        winners[merge] = winners[spare + merge]
+        changed |= winners[merge] ^ winners[merges + merge]
+        winners[merge] = winners[merges + merge]
     return changed
 
 

@@ -7,7 +7,7 @@ from typer import Option
 
 from noctule.cli import options as shared
 from noctule.cli.output import note, print_json
-from noctule.errors import Failure
+from noctule.errors import BadInput
 
 
 def ports(
@@ -23,7 +23,7 @@ def ports(
 
         try:
             found += [(f"ble:{name}", address) for name, address in robots_in_range()]
-        except Failure as error:
+        except BadInput as error:
             note(str(error))
     if as_json:
         print_json({"ports": [{"port": name, "description": description} for name, description in found]})

@@ -13,7 +13,7 @@ from bleak.backends.characteristic import BleakGATTCharacteristic
 from bleak.backends.device import BLEDevice
 from bleak.exc import BleakError
 
-from noctule.errors import BadInput, Failure
+from noctule.errors import BadInput
 from noctule.link.port import Disconnected
 
 SERVICE = "6e400001-b5a3-f393-e0a9-e50e24dcca9e"
@@ -35,7 +35,8 @@ async def _scan() -> list[tuple[str, BLEDevice]]:
     try:
         found = await BleakScanner.discover(SCAN_S, return_adv=True, service_uuids=[SERVICE])
     except (BleakError, OSError) as error:
-        raise Failure(f"Bluetooth is not available ({error}); turn it on, or plug in an adapter.") from None
+        reason = error.args[0] if isinstance(error, BleakError) else error.strerror
+        raise BadInput(f"Bluetooth is not available ({reason}); turn it on, or plug in an adapter.") from None
     named = ((advertised.local_name, device) for device, advertised in found.values())
     return [(name, device) for name, device in named if name and name.isprintable()]
 

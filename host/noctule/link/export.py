@@ -22,8 +22,8 @@ def exported_files() -> dict[str, bytes]:
     while wanted:
         path = wanted.pop()
         if path in sources() and path not in files:
-            files[path] = sources()[path]
-            for module, names in _IMPORT.findall(lean(files[path])):
+            files[path] = lean(sources()[path])
+            for module, names in _IMPORT.findall(files[path]):
                 folder = module.replace(".", "/")
                 wanted += [
                     f"{folder}.py",

@@ -16,7 +16,7 @@ from noctule.progress import Report, silent
 OLDEST_MICROPYTHON = (1, 23)
 _SILENCE_S = 10
 _WINDOW_BITS = 12  # the board needs this much memory to unpack
-_HELPERS = """
+UNPACKER = """
 import binascii, deflate, io, os
 def put(path, text):
     with open(path, 'wb') as file:
@@ -70,7 +70,7 @@ def _enter(transport: SerialTransport, port_name: str) -> None:
 
 
 def _install(transport: SerialTransport, report: Report) -> list[str]:
-    transport.exec(_HELPERS + "os.chdir('/')")
+    transport.exec(UNPACKER + "os.chdir('/')")
     names, files, done = transport.eval("os.listdir()"), bundle.package_files(), []
     is_our_main = _has(transport, "main.py", bundle.main_file())
     if "main.py" in names and not is_our_main:
@@ -83,11 +83,11 @@ def _install(transport: SerialTransport, report: Report) -> list[str]:
         for folder in sorted({path.rpartition("/")[0] for path in files}):
             transport.fs_mkdir(folder)
         for number, (path, data) in enumerate(files.items(), 1):
-            _put(transport, path, data)
+            transport.exec(put_command(path, data))
             report(number, len(files), "files")
         done.append("Installed the firmware.")
     if not is_our_main:
-        _put(transport, "main.new", bundle.main_file())
+        transport.exec(put_command("main.new", bundle.main_file()))
         transport.exec("os.rename('main.new', 'main.py')")
     return done
 
@@ -99,6 +99,6 @@ def _has(transport: SerialTransport, path: str, data: bytes) -> bool:
         return False
 
 
-def _put(transport: SerialTransport, path: str, data: bytes) -> None:
+def put_command(path: str, data: bytes) -> str:
     """Packed, and with zlib's checksum: this is several times quicker than `mpremote cp`."""
-    transport.exec(f"put({path!r}, {b64encode(zlib.compress(data, 9, _WINDOW_BITS))!r})")
+    return f"put({path!r}, {b64encode(zlib.compress(data, 9, _WINDOW_BITS))!r})"
