@@ -1,23 +1,34 @@
 """The `noctule` command: its subcommands, and how errors become exit codes."""
 
+import io
 import os
 import sys
-from typing import Annotated
+from typing import Annotated, cast
 
 import typer
 
 from noctule import __version__
-from noctule.cli import arena, board, drive, emulate, evolve, inspect, score, setup
+from noctule.cli import arena, board, demo, drive, driving, emulate, evolve, inspect, score, setup
 from noctule.cli.output import note
 from noctule.errors import BadInput, Failure
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 for command in (
-    *(setup.init, board.ports, board.flash, setup.check, drive.log, drive.drive, drive.stop),
-    *(evolve.evolve, score.score, score.predict, inspect.inspect, drive.plot, board.export, emulate.emulate),
+    *(demo.demo, setup.init, board.ports, board.flash, setup.check, drive.log, drive.drive, drive.stop),
+    *(
+        evolve.evolve,
+        score.score,
+        score.predict,
+        inspect.inspect,
+        drive.plot,
+        driving.sim,
+        board.export,
+        emulate.emulate,
+    ),
 ):
     app.command()(command)
 reproduce = typer.Typer(help="Repeat a paper's experiment.", rich_markup_mode=None)
+reproduce.command("gcn")(driving.reproduce_gcn)
 reproduce.command("arena")(arena.reproduce_arena)
 app.add_typer(arena.app, name="arena")
 app.add_typer(reproduce, name="reproduce")
@@ -55,4 +66,5 @@ def run(arguments: list[str]) -> int:
 def main() -> None:
     # BLAS threads only contend with the jobs.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    cast(io.TextIOWrapper, sys.stdout).reconfigure(errors="backslashreplace")
     sys.exit(run(sys.argv[1:]))

@@ -1,0 +1,50 @@
+"""`noctule demo`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from noctule.cli import options as shared
+from noctule.cli.driving import print_driving_score
+from noctule.cli.output import print_json
+
+
+def demo(
+    out: Annotated[Path, Option(help="The folder to write.")] = Path("demo"),
+    seed: shared.Seed = 0,
+    jobs: shared.Jobs = None,
+    assignments: shared.Assignments = None,
+    force: shared.Force = False,
+    as_json: shared.Json = False,
+) -> None:
+    """Evolve a driver, score it, and flash, drive and log a virtual robot."""
+    from noctule.demo import SUITE, run_demo
+    from noctule.driving.settings import DriverSearch
+    from noctule_sim.settings import overridden, parse_assignments
+
+    settings = overridden(DriverSearch.quick(), parse_assignments(assignments or []))
+    result = run_demo(out, settings, seed=seed, jobs=jobs, force=force)
+    files, table_bytes = result.files, result.model.architecture.table_bytes
+    if as_json:
+        logged = {"rows": result.drive.rows, "lost": result.drive.lost}
+        print_json(
+            {"table_bytes": table_bytes, **result.seeking.figures(), "wander": result.wandering.figures(), **logged}
+        )
+        return
+    print(f"Evolved {files['model']}: {table_bytes:,} bytes of tables.\n")
+    for score in (result.wandering, result.seeking):
+        print_driving_score(score.figures(), files["model"].name, f"test rooms of {SUITE}")
+        print()
+    print(f"Drew a wander in {files['picture']}.")
+    print(
+        f"Flashed the virtual robot, drove it for {result.drive.seconds:.0f} s and logged {result.drive.rows:,} rows:"
+    )
+    print(f"see {files['log']} and {files['plot']}.")
+    print(
+        "\nNext:\n"
+        f"  noctule sim {files['model']} --suite flat --out drive.gif   watch it in a harder room\n"
+        "  noctule evolve --out driver.gcn   evolve a better one, in a few minutes\n"
+        "  noctule emulate   serve the virtual robot, and steer it with `noctule drive`\n"
+        "  noctule init --board pico   wire a real one"
+    )

@@ -1,0 +1,64 @@
+"""The whole path with no hardware: evolve, score, draw, flash, drive and log."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from noctule.driving.evolve import evolve_driver
+from noctule.driving.score import DrivingScore, score_driver
+from noctule.driving.settings import DriverSearch
+from noctule.driving.trace import trace_drive
+from noctule.emulation.rig import Rig
+from noctule.emulation.virtual import VirtualRobot
+from noctule.errors import BadInput
+from noctule.gcn.model import Model
+from noctule.link.board import connect
+from noctule.link.flash import flash
+from noctule.plots.drive import draw_drive
+from noctule.plots.log import plot_log
+from noctule.progress import progress_bar
+from noctule.robot.drive import Drive, ModelHelm, drive
+from noctule.robot.template import parse_robot_toml, robot_toml
+from noctule_sim.sonar.rover import Rover
+from noctule_sim.sonar.suites import SUITES, draw_room
+
+SUITE = "clutter"
+_WANDER_ROOMS = 200
+_GOAL_ROOMS = 1000
+_DRIVE_S = 30
+
+
+@dataclass(frozen=True)
+class Demo:
+    model: Model
+    wandering: DrivingScore
+    seeking: DrivingScore
+    drive: Drive
+    files: dict[str, Path]
+
+
+def run_demo(
+    out: Path, settings: DriverSearch | None = None, *, seed: int = 0, jobs: int | None = None, force: bool = False
+) -> Demo:
+    """Even with `force`, an earlier log is kept: the new one takes the next free name."""
+    if out.is_file():
+        raise BadInput(f"{out} is a file; give --out a folder.")
+    log = next(path for number in range(1, 1 << 30) if not (path := out / f"drive-{number}.csv").exists())
+    files = {"model": out / "driver.gcn", "picture": out / "wander.png", "log": log, "plot": log.with_suffix(".png")}
+    with progress_bar("Evolving") as report:
+        settings = settings or DriverSearch.quick()
+        model = evolve_driver(settings, seed=seed, jobs=jobs, out=files["model"], force=force, report=report).model
+    scores = []
+    for wander, rooms in ((True, _WANDER_ROOMS), (False, _GOAL_ROOMS)):
+        with progress_bar("Scoring") as report:
+            scores.append(
+                score_driver(
+                    model, SUITE, rooms, wander=wander, baselines=["rule"], seed=seed, jobs=jobs, report=report
+                )
+            )
+    room = draw_room(SUITES[SUITE], 0, seed=seed)
+    draw_drive(trace_drive(model, room, wander=True, seed=seed), files["picture"])
+    robot = VirtualRobot(Rig(parse_robot_toml(robot_toml()), Rover(room, seed=seed, wander=True)))
+    flash(robot.port(), files["model"].read_bytes())
+    tally = drive(connect(robot.port()), ModelHelm(), seconds=_DRIVE_S, log=log)
+    plot_log(log, files["plot"])
+    return Demo(model, scores[0], scores[1], tally, files)

@@ -1,0 +1,26 @@
+"""Files as release 0.1.0 stored them. They are never regenerated: every later release must open them whole."""
+
+from pathlib import Path
+
+from noctule.gcn.file import load_model
+from noctule.learning.score import score_on_log
+from noctule.logs.log import read_logs
+from noctule.robot.file import load_robot_file
+
+STORED = Path(__file__).parents[1] / "stored"
+
+
+def test_a_format_1_model_and_log():
+    model, log = load_model(STORED / "format-1.gcn"), read_logs([STORED / "format-1.csv"])
+    assert dict(model.sensors) == dict(log.sensors) == {"left_30": 30, "front": 0, "right_30": -30}
+    assert dict(model.classes) == {"0": 0, "90": 90}
+    assert model.predict([[1500, None, 1500], [250, 250, 250]]) == ["0", "90"]
+    score = score_on_log(model, log)
+    assert (score.confusion.tolist(), score.training_rows) == ([[111, 0], [0, 32]], 143)
+
+
+def test_a_format_1_robot_file():
+    config = load_robot_file(STORED / "format-1.toml").firmware_config()
+    assert (config["sonar_pins"], config["button"], config["bluetooth"]) == ([[0, 1], [2, 3], [4, 5]], 13, "bat")
+    left = {"pwm": 6, "in1": 7, "in2": 8, "reversed": False, "start_duty": 250, "full_speed_mm_s": 700}
+    assert (config["motors"]["left"], config["motors"]["standby"]) == (left, 12)

@@ -1,0 +1,21 @@
+from noctule.gcn.file import load_model
+from noctule.logs.log import read_logs
+from tools.bench_virtual import virtual_outcomes
+
+TINY = "teacher_rounds=1 final_rounds=1 generations=1 population=4 training_rooms=30 judging_rooms=6 validation_rooms=5"
+
+
+def test_the_demo_evolves_scores_draws_drives_and_keeps_earlier_logs(noctule, tmp_path, monkeypatch):
+    for name, value in (("_WANDER_ROOMS", 5), ("_GOAL_ROOMS", 8), ("_DRIVE_S", 3)):
+        monkeypatch.setattr(f"noctule.demo.{name}", value)
+    (tmp_path / "drive-1.csv").write_text("mine")
+    outcome = noctule("demo", "--out", tmp_path, *(f"--set={setting}" for setting in TINY.split()))
+    assert outcome.code == 0 and "hand-written rule" in outcome.out and "noctule init" in outcome.out
+    assert load_model(tmp_path / "driver.gcn").angles_known and (tmp_path / "wander.png").stat().st_size > 5000
+    assert len(read_logs([tmp_path / "drive-2.csv"], labelled=False).distances_mm) > 90
+    assert (tmp_path / "drive-1.csv").read_text() == "mine"
+    assert "--force" in noctule("demo", "--out", tmp_path).refusal()
+
+
+def test_the_pretrained_model_takes_the_virtual_robot_to_its_goals():
+    assert virtual_outcomes("clutter", 6) == {"goal": 6}

@@ -1,0 +1,115 @@
+"""GCNs on the wall-following data, beside wisardpkg, a decision tree and a forest."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+import timeit
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+import numpy as np
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.tree import DecisionTreeClassifier
+
+from noctule.learning.evolve import LogSearch, evolve_from_log
+from tools.wall_data import COLUMNS, MAX_BYTES, SEEDS, TRAINING_ROWS, accuracy, flipped, split, wall_path
+
+BYTES_PER_SPLIT = 7  # a sensor, a threshold and two children; a leaf is a code in its parent
+_QUANTILES = 32
+_WISARD_ADDRESS_BITS = (8, 16, 24, 32)
+
+Trained = tuple[Callable[[], Any], int]
+"""What answers the test rows, and the model's bytes."""
+
+
+def _gcn(columns: str, seed: int) -> Trained:
+    training, test = split(columns)
+    model = evolve_from_log(training, LogSearch(max_bytes=MAX_BYTES[columns]), seed=seed, jobs=1).model
+    return partial(model.predict, test.distances_mm), model.architecture.table_bytes
+
+
+def _trees(kind: Any, columns: str, seed: int) -> Trained:  # noqa: ANN401
+    training, test = split(columns)
+    model = kind(random_state=seed).fit(training.distances_mm, training.labels)
+    splits = sum(tree.tree_.node_count // 2 for tree in getattr(model, "estimators_", [model]))
+    return partial(model.predict, test.distances_mm), BYTES_PER_SPLIT * splits
+
+
+def _wisard(columns: str, seed: int) -> Trained:
+    """Its address size is chosen on the last quarter of the training rows. Encoding is left out of its time."""
+    import wisardpkg
+
+    training, test = split(columns)
+    cuts = np.quantile(training.distances_mm, np.arange(1, _QUANTILES + 1) / (_QUANTILES + 1), axis=0).T
+    bits, test_bits = ((log.distances_mm[..., None] > cuts).reshape(len(log.labels), -1) for log in (training, test))
+    rows, labels, held = bits.astype(int).tolist(), training.labels.tolist(), TRAINING_ROWS * 3 // 4
+    order = np.random.default_rng(seed).permutation(bits.shape[1]).tolist()
+
+    def trained(address_bits: int, count: int) -> Any:  # noqa: ANN401
+        model = wisardpkg.Wisard(address_bits, indexes=order)
+        model.train(rows[:count], labels[:count])
+        return model
+
+    best = max(
+        _WISARD_ADDRESS_BITS, key=lambda size: sum(trained(size, held).classify(rows[held:]) == training.labels[held:])
+    )
+    model = trained(best, TRAINING_ROWS)
+    return partial(model.classify, test_bits.astype(int).tolist()), model.getsizeof()
+
+
+LEARNERS: dict[str, Callable[[str, int], Trained]] = {
+    "Noctule": _gcn,
+    "wisardpkg": _wisard,
+    "decision tree": partial(_trees, DecisionTreeClassifier),
+    "forest of 100": partial(_trees, RandomForestClassifier),
+}
+
+
+def peers() -> Iterator[tuple[str, str]]:
+    for columns in COLUMNS:
+        for name, learn in LEARNERS.items():
+            runs = []
+            for seed in SEEDS:
+                started_s = time.process_time()
+                answer, size = learn(columns, seed)
+                training_s = time.process_time() - started_s
+                recall_s = min(timeit.repeat(answer, timer=time.process_time, number=3, repeat=5)) / 3
+                runs.append((accuracy(columns, answer()), size, training_s, len(split(columns)[1].labels) / recall_s))
+            score, size_bytes, training_s, rate = map(median, zip(*runs, strict=True))
+            figures = f"{score:.2%}, {size_bytes:,.0f} B, trained in {training_s:.2f} s, {rate:,.0f} rows/s"
+            yield f"`{columns}`: {name}", figures
+
+
+def variations() -> Iterator[tuple[str, str]]:
+    training, test = split("front")
+    cases = {
+        "5% of labels flipped, 512 B": (0.05, LogSearch(max_bytes=512)),
+        "`--method paper`": (0, LogSearch.paper()),
+    }
+    for name, (share, settings) in cases.items():
+        models = [evolve_from_log(flipped(training, share, seed), settings, seed=seed).model for seed in SEEDS]
+        score = median(accuracy("front", model.predict(test.distances_mm)) for model in models)
+        yield f"`front`: {name}", f"{score:.2%}, {median(m.architecture.table_bytes for m in models):,} B"
+
+
+def whole_command() -> Iterator[tuple[str, str]]:
+    """Wall time and peak memory, from start-up to the plot. It needs two idle cores."""
+    lines = Path(wall_path()).read_text().splitlines(keepends=True)[:TRAINING_ROWS]
+    cases = {"first run, compiling": (1, 2), "two cores": (1, 2), "one core": (1, 1), "ten times the rows": (10, 2)}
+    with tempfile.TemporaryDirectory() as folder:
+        for name, (copies, jobs) in cases.items():
+            Path(folder, "log").write_text("".join(lines) * copies)
+            options = f"--sensors {COLUMNS['fan']} --label 25 --unit m --out m.gcn --force --jobs {jobs}".split()
+            command, started_s = [sys.executable, "-m", "noctule", "evolve", "log", *options], time.perf_counter()
+            quiet = subprocess.DEVNULL
+            environment = {**os.environ, "NUMBA_CACHE_DIR": folder}
+            process = subprocess.Popen(command, cwd=folder, env=environment, stdout=quiet, stderr=quiet)
+            _, status, usage = os.wait4(process.pid, 0)
+            if status:
+                raise RuntimeError(f"evolve failed for {name}")
+            yield f"`evolve` on `fan`, {name}", f"{time.perf_counter() - started_s:.1f} s, {usage.ru_maxrss >> 10} MiB"

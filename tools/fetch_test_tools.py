@@ -1,0 +1,26 @@
+"""Gets what the tests need from outside Python, so that they never reach the network themselves."""
+
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from noctule.emulation.image import fetch_image
+from noctule.errors import BadInput, Failure
+
+
+def main(tools: Path) -> None:
+    prefix = tools.resolve() / "micropython"
+    if not (shutil.which("micropython") or (prefix / "bin/micropython").exists()):
+        if shutil.which("micromamba"):
+            subprocess.run(["micromamba", "create", "-qy", "-p", prefix, "-c", "conda-forge", "micropython"])
+        else:
+            print("Some tests need MicroPython's Unix port; install it, or micromamba.", file=sys.stderr)
+    try:
+        fetch_image()
+    except (BadInput, Failure) as error:
+        print(error, file=sys.stderr)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

@@ -1,0 +1,74 @@
+"""Breaks each comparison of the guard and of arming in turn, and expects a test to fail."""
+
+import ast
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+FIRMWARE = Path("firmware/noctule_fw")
+TESTS_BY_MODULE = {
+    "guard.py": ["test_guard.py"],
+    "echoes.py": ["test_guard.py"],
+    "arming.py": ["test_arming.py"],
+    "robot.py": ["test_robot.py"],
+}
+_BROKEN: dict[type[ast.cmpop], type[ast.cmpop]] = {
+    ast.Lt: ast.LtE,
+    ast.LtE: ast.Lt,
+    ast.Gt: ast.GtE,
+    ast.GtE: ast.Gt,
+    ast.Eq: ast.NotEq,
+    ast.NotEq: ast.Eq,
+    ast.Is: ast.IsNot,
+    ast.IsNot: ast.Is,
+    ast.In: ast.NotIn,
+    ast.NotIn: ast.In,
+}
+# What only lights the LED or fills the telemetry is no part of arming.
+_LEFT_OUT = {"_show", "_report"}
+
+
+def mutants(source: str) -> Iterator[tuple[str, str]]:
+    """Each one's description and source."""
+    module = ast.parse(source)
+    functions = [node for node in ast.walk(module) if isinstance(node, ast.FunctionDef) and node.name not in _LEFT_OUT]
+    for node in (node for function in functions for node in ast.walk(function) if isinstance(node, ast.Compare)):
+        for index, operator in enumerate(node.ops):
+            node.ops[index] = _BROKEN[type(operator)]()
+            yield f"line {node.lineno}: {ast.unparse(node)}", ast.unparse(module)
+            node.ops[index] = operator
+
+
+def passes(copy: Path, tests: list[str]) -> bool:
+    environment = {**os.environ, "PYTHONPATH": str(copy), "PYTHONDONTWRITEBYTECODE": "1"}
+    command = [sys.executable, "-m", "pytest", "-xq", *(f"tests/firmware/{name}" for name in tests)]
+    try:
+        return subprocess.run(command, env=environment, capture_output=True, timeout=120).returncode == 0
+    except subprocess.TimeoutExpired:
+        return False
+
+
+def main() -> int:
+    survivors = total = 0
+    with tempfile.TemporaryDirectory() as folder:
+        package = shutil.copytree(FIRMWARE, Path(folder) / FIRMWARE.name, ignore=shutil.ignore_patterns("*.pyc"))
+        for name, tests in TESTS_BY_MODULE.items():
+            source = (FIRMWARE / name).read_text(encoding="utf-8")
+            if not passes(package.parent, tests):
+                sys.exit(f"The tests of {name} fail even without a mutant.")
+            for description, broken in mutants(source):
+                (package / name).write_text(broken, encoding="utf-8")
+                survived = passes(package.parent, tests)
+                survivors, total = survivors + survived, total + 1
+                print("SURVIVED" if survived else "caught  ", name, description, flush=True)
+            (package / name).write_text(source, encoding="utf-8")
+    print(f"{total - survivors} of {total} mutants were caught.")
+    return int(survivors > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

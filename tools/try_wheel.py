@@ -1,0 +1,37 @@
+"""Installs Noctule as a user would, outside the checkout, and runs the demo from it.
+
+With no argument it builds a wheel. Otherwise it installs the argument, such as a git URL.
+"""
+
+import subprocess
+import sys
+import tempfile
+import venv
+from pathlib import Path
+
+_FINDS_FIRMWARE = """
+from noctule import PRETRAINED_MODEL
+from noctule.link.bundle import main_file, package_files
+assert "site-packages" in str(PRETRAINED_MODEL) and PRETRAINED_MODEL.exists()
+assert main_file() and "noctule_fw/board/recall_viper.py" in package_files()
+"""
+
+
+def main(source: str | None) -> None:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        venv.create(folder / "venv", with_pip=True)
+        python = folder / "venv" / ("Scripts" if sys.platform == "win32" else "bin") / "python"
+        if source is None:
+            subprocess.run([python, "-m", "pip", "wheel", "--quiet", "--no-deps", "-w", folder, "."], check=True)
+            source = str(next(folder.glob("*.whl")))
+        for arguments in (
+            ["-m", "pip", "install", "--quiet", source],
+            ["-c", _FINDS_FIRMWARE],
+            ["-m", "noctule", "demo", "--out", "demo"],
+        ):
+            subprocess.run([python, *arguments], cwd=folder, check=True)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1] if len(sys.argv) > 1 else None)
