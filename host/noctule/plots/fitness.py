@@ -8,9 +8,7 @@ from matplotlib.ticker import MaxNLocator
 from noctule.plots.canvas import new_figure, save_figure
 
 
-def plot_generations(
-    history: Sequence[Mapping[str, float]], panels: Mapping[str, Sequence[str]], path: Path
-) -> None:
+def plot_generations(history: Sequence[Mapping[str, float]], panels: Mapping[str, Sequence[str]], path: Path) -> None:
     """Draw one panel for each axis label in `panels`, with a line for each of its columns."""
     figure = new_figure(7, 1 + 2.2 * len(panels))
     all_axes = figure.subplots(len(panels), sharex=True, squeeze=False)[:, 0]

@@ -37,9 +37,7 @@ class RunFolder:
     """All that decides the result, as JSON values. A run resumes only under the same settings."""
 
     @classmethod
-    def claim(
-        cls, out: Path, settings: Mapping[str, Any], *, resume: bool = False, force: bool = False
-    ) -> Self:
+    def claim(cls, out: Path, settings: Mapping[str, Any], *, resume: bool = False, force: bool = False) -> Self:
         """Make sure that writing `out` loses nothing, unless `force` asks to replace an earlier run."""
         if out.is_dir():
             raise BadInput(f"{out} is a folder; give --out a file name.")
@@ -90,9 +88,7 @@ class RunFolder:
         except (zipfile.BadZipFile, ValueError, KeyError, TypeError, EOFError, OSError, RuntimeError):
             raise BadInput(f"{path} is damaged; start the run anew with --force.") from None
         if change := _first_change(saved, {"version": __version__, **self.settings}):
-            raise BadInput(
-                f"{self.path} was started with {change}; repeat its command, or give another --out."
-            )
+            raise BadInput(f"{self.path} was started with {change}; repeat its command, or give another --out.")
         return checkpoint
 
 
