@@ -9,6 +9,7 @@ if TYPE_CHECKING:
 LEASE_MS = 500  # at full speed, a little more than the robot's radius
 HOLD_MS = 1000  # longer than any knock
 RELEASE_MS = 50  # longer than any contact's bounce
+SETTLE_MS = 2000  # a press this soon after a stop was meant to stop the robot too
 UPLOAD_PAUSE_MS = 5000  # an upload that has been silent for this long was abandoned
 
 
@@ -19,6 +20,7 @@ class Arming:
         self._clock = clock
         self._run_limit_ms = run_limit_ms
         self._since_ms = 0
+        self._stopped_at_ms: int | None = None
         self._upload_at_ms: int | None = None
 
     def arm(self, mode: int) -> None:
@@ -30,27 +32,34 @@ class Arming:
         if self.mode != DISARMED:
             self.mode = DISARMED
             self.stop_reason = reason
+            self._stopped_at_ms = self._clock.ticks_ms()
+
+    def has_just_stopped(self) -> bool:
+        return self._is_within(self._stopped_at_ms, SETTLE_MS)
 
     def renew(self, at_ms: int) -> None:
         """Takes the earliest time at which the acknowledgement can have come. A lapsed lease stays lapsed."""
-        if not self.expiry() and self._clock.ticks_diff(at_ms, self._since_ms) > 0:
-            self._since_ms = at_ms
+        if not self.expiry():
+            self._since_ms = self._clock.ticks_add(
+                self._since_ms, max(0, self._clock.ticks_diff(at_ms, self._since_ms))
+            )
 
     def expiry(self) -> str:
         """Why the wheels must stop now, if they must."""
         if self.mode == DISARMED:
             return ""
-        elapsed_ms = self._clock.ticks_diff(self._clock.ticks_ms(), self._since_ms)
         if self.mode == BY_BUTTON:
-            return "" if 0 <= elapsed_ms < self._run_limit_ms else "the time limit was reached"
-        return "" if 0 <= elapsed_ms < LEASE_MS else "the host fell silent"
+            return "" if self._is_within(self._since_ms, self._run_limit_ms) else "the time limit was reached"
+        return "" if self._is_within(self._since_ms, LEASE_MS) else "the host fell silent"
 
     def note_upload(self, is_running: bool) -> None:
         self._upload_at_ms = self._clock.ticks_ms() if is_running else None
 
     def is_uploading(self) -> bool:
-        clock, at_ms = self._clock, self._upload_at_ms
-        return at_ms is not None and 0 <= clock.ticks_diff(clock.ticks_ms(), at_ms) < UPLOAD_PAUSE_MS
+        return self._is_within(self._upload_at_ms, UPLOAD_PAUSE_MS)
+
+    def _is_within(self, since_ms: int | None, limit_ms: int) -> bool:
+        return since_ms is not None and 0 <= self._clock.ticks_diff(self._clock.ticks_ms(), since_ms) < limit_ms
 
 
 NOTHING = 0
@@ -86,5 +95,5 @@ class Button:
         return NOTHING
 
     def ignore_press(self) -> None:
-        """A press that stopped the robot must not start it again, however long it lasts."""
+        """However long this press lasts, it starts nothing."""
         self._may_hold = False

@@ -11,6 +11,7 @@ from noctule_fw.protocol import (
     HELLO,
     MAX_PAYLOAD_BYTES,
     REFUSED,
+    TELEMETRY,
     Refusal,
 )
 
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from noctule_fw.station import Station
 
 WINDOW_BYTES = 256  # the USB transmit queue; a write past it waits up to a second for the host
+_KEPT_FOR_ANSWERS = 20  # so that a host which lost a whole window can still learn the count
 
 
 class Channel:
@@ -64,7 +66,8 @@ class Channel:
     def send(self, kind: int, sequence: int, payload: "bytes | bytearray", may_block: bool = False) -> None:
         """Send a frame, or drop and count it if the host has fallen behind."""
         sent = self._sent + frames.encoded_length(HEAD_BYTES + len(payload)) & 0xFFFF
-        has_room = may_block or (sent - self._acknowledged) & 0xFFFF < WINDOW_BYTES
+        room = WINDOW_BYTES - (_KEPT_FOR_ANSWERS if kind == TELEMETRY else 0)
+        has_room = may_block or (sent - self._acknowledged) & 0xFFFF < room
         if has_room and self._stream.write(frames.encode(struct.pack(HEAD, kind, sequence, sent) + payload)):
             self._sent = sent
         else:

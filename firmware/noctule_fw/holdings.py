@@ -1,9 +1,8 @@
 """What the board has been given: a model, a robot's settings and a key, each in its stored and its working form."""
 
-import json
 import struct
 
-from noctule_fw import network, store
+from noctule_fw import network, robot_file, store
 from noctule_fw.protocol import CONFIG, KEY, MODEL, TOO_BIG, Refusal
 
 TYPE_CHECKING = False
@@ -12,7 +11,6 @@ if TYPE_CHECKING:
 
     from noctule_fw.interfaces import Hardware
 
-CONFIG_FORMAT = 1
 NAMES = {MODEL: "model", CONFIG: "robot", KEY: "key"}
 
 
@@ -64,16 +62,8 @@ class Holdings:
         if item == MODEL:
             self.network = network.from_bytes(data)
         elif item == CONFIG:
-            self.config = self._config(store.unsealed(data))
+            self.config = robot_file.parse(data, self._hardware.kind)
         else:
             self.key = store.unsealed(data)
             return  # even a key's checksum stays on the board
         self.checksums[NAMES[item]] = struct.unpack_from("<I", data, len(data) - 4)[0]
-
-    def _config(self, text: bytes) -> "dict[str, Any]":
-        config = json.loads(text)
-        if not isinstance(config, dict) or config.get("format") != CONFIG_FORMAT:
-            raise ValueError("has an unknown format")
-        if self._hardware.kind not in (config.get("chip"), "virtual"):
-            raise ValueError(f"is for an {config.get('chip')}, but this is an {self._hardware.kind}")
-        return config

@@ -80,9 +80,10 @@ class Robot:
         if expiry := self.arming.expiry():
             self.stop(expiry)
         event = self._button.update(not self._button_pin.value()) if self._button_pin else arming.NOTHING
-        if event == arming.PRESSED and self.arming.mode != DISARMED:
+        if event == arming.PRESSED:
             self.stop("the button was pressed")
-            self._button.ignore_press()
+            if self.arming.has_just_stopped():
+                self._button.ignore_press()
         elif event == arming.HELD:
             self._start_by_button()
 

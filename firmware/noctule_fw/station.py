@@ -36,7 +36,7 @@ class Station:
         self._page = b""
 
     def start(self) -> None:
-        for item in (CONFIG, MODEL, KEY):  # the settings first, since they lower the motor pins
+        for item in (CONFIG, KEY, MODEL):  # the model last, so that it is what a short heap goes without
             self.holdings.load(item)
             self._apply(item)
 
@@ -189,11 +189,11 @@ class Station:
     def _wire_robot(self) -> None:
         self.robot = self.watcher = None
         if self.holdings.config:
-            from noctule_fw.robot import Robot  # a board that only predicts saves the time and the memory
-
             try:
+                from noctule_fw.robot import Robot  # a board that only predicts saves the time and the memory
+
                 self.robot = Robot(self.hardware, self.holdings.config, self.faults)
-            except (ValueError, KeyError, TypeError, OSError) as error:
+            except Exception as error:  # whatever it is, the board must stay reachable for a better file
                 self.holdings.problems["robot"] = f"does not suit this board ({error!r})"
 
     def _tune_radio(self, name: str | None) -> None:
@@ -203,11 +203,11 @@ class Station:
         self.radio, self._radio_name = None, name
         self.holdings.problems.pop("radio", "")
         if name and self.holdings.key:
-            from noctule_fw.keyed_channel import KeyedChannel
-
             try:
+                from noctule_fw.keyed_channel import KeyedChannel
+
                 self.radio = KeyedChannel(self.hardware.radio(name), self, self.hardware, self.holdings.key)
-            except (ImportError, OSError) as error:
+            except Exception as error:
                 self.holdings.problems["radio"] = f"did not start ({error!r})"
 
 

@@ -62,6 +62,18 @@ def test_the_first_reason_for_a_stop_is_kept(clock):
     assert (arming.mode, arming.stop_reason) == (DISARMED, "first")
 
 
+def test_a_stop_is_recent_for_two_seconds(clock):
+    arming = Arming(clock, 9000)
+    arming.disarm("nothing was armed")
+    assert not arming.has_just_stopped()
+    arming.arm(BY_MODEL)
+    arming.disarm("stop")
+    wait(clock, 1999)
+    assert arming.has_just_stopped()
+    wait(clock, 1)
+    assert not arming.has_just_stopped()
+
+
 def test_an_upload_blocks_until_it_ends_or_is_abandoned(clock):
     arming = Arming(clock, 9000)
     assert not arming.is_uploading()

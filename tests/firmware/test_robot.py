@@ -6,6 +6,7 @@ from itertools import pairwise
 import pytest
 
 from noctule.emulation.rig import Quirks
+from noctule.errors import BadInput
 from noctule.gcn.file import model_to_bytes
 from noctule.link.board import Board, connect
 from noctule.link.link import Refused
@@ -206,6 +207,44 @@ def test_a_press_that_stops_a_run_does_not_start_another_however_long():
     assert not is_powered(robot) and "button" in stop_reason(robot)
 
 
+def test_a_press_that_comes_just_too_late_to_stop_a_drive_starts_none():
+    robot = virtual_robot(model=rule_model())
+    driving(robot.port())
+    robot.run(500_000)
+    hold_button(robot, 3000)
+    assert not is_powered(robot)
+    hold_button(robot, 1050)
+    assert is_powered(robot)
+
+
+@pytest.mark.parametrize("lost_us", [40_000, 200_000])
+@pytest.mark.parametrize("lost", ["frames", "acknowledgements"])
+def test_a_drive_outlives_a_burst_of_noise(lost, lost_us):
+    robot = virtual_robot()
+    telemetry = driving(robot.port())
+    list(listen(telemetry, 0.5))
+    until_us, send, receive = robot.time_us + lost_us, robot.send, robot.receive
+    if lost == "frames":
+        robot.receive = lambda: receive() * (robot.time_us > until_us)
+    else:
+        robot.send = lambda data: send(data * (robot.time_us > until_us))
+    assert all(reading.moving for reading in listen(telemetry, 2))
+
+
+def test_a_robot_that_cannot_be_built_leaves_the_board_reachable(monkeypatch):
+    robot = virtual_robot()
+    monkeypatch.setattr("noctule_fw.robot.Pilot", lambda settings: bytearray(1 << 62))
+    robot.reset()
+    assert "MemoryError" in connect(robot.port()).status()["problems"]["robot"]
+
+
+def test_a_probe_of_a_sonar_that_is_not_there_is_refused():
+    board = connect(virtual_robot().port())
+    assert board.probe(6, 6) == (0, 1000)
+    with pytest.raises(Refused, match="no such sonar"):
+        board.probe(0, 7)
+
+
 def test_the_button_does_nothing_during_an_upload():
     robot = virtual_robot(model=rule_model())
     connect(robot.port()).upload(protocol.MODEL, model_to_bytes(rule_model()), lambda *_: hold_button(robot, 1500))
@@ -218,8 +257,10 @@ def test_the_button_does_nothing_during_an_upload():
 )
 def test_a_model_that_may_not_drive_is_refused_with_the_cure(model, cause):
     robot = virtual_robot(model=model)
-    with pytest.raises(Refused, match=cause):
+    with pytest.raises(BadInput, match=cause):
         driving(robot.port(), protocol.BY_MODEL)
+    with pytest.raises(Refused, match=cause):
+        Telemetry(connect(robot.port())).board.link.request(protocol.ARM, bytes([protocol.BY_MODEL]))
     hold_button(robot, 1500)
     assert not is_powered(robot) and cause in stop_reason(robot)
 

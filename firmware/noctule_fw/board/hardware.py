@@ -50,7 +50,8 @@ class Console:
 
 class Hardware:
     def __init__(self) -> None:
-        self.kind = os.uname().machine.split()[-1].lower()  # such as "Raspberry Pi Pico with RP2040"
+        chip = os.uname().machine.split()[-1].lower()  # such as "Raspberry Pi Pico2 with RP2350-RISCV"
+        self.kind = chip.replace("-riscv", "").replace("-unicore", "").replace("-d2wd", "")
         self.clock: Any = time  # its stubs give ticks types of their own
         self.files = Folder("/noctule")
         self.console = Console()
@@ -74,10 +75,11 @@ class Hardware:
         return UartRadio(name)
 
     def idle(self, duration_us: int) -> None:
-        if duration_us < 2000:  # a poll counts in whole milliseconds, and may overshoot by one
-            time.sleep_us(duration_us)
+        tick_ms = 10 if self.kind == "esp32" else 1  # a poll may overshoot by one
+        if duration_us < 2000 * tick_ms:
+            time.sleep_us(min(duration_us, 2000))
         else:
-            self.console.poller.ipoll(duration_us // 1000 - 1)
+            self.console.poller.ipoll(duration_us // 1000 - tick_ms)
 
     def collect(self) -> None:
         gc.collect()

@@ -4,20 +4,22 @@ import gc
 
 import machine
 
+from noctule_fw import robot_file, store
 from noctule_fw.board.hardware import Hardware
 from noctule_fw.build import BUILD
+
+_MODULES = ("model_file", "network", "channel", "station")
+_ROBOT_MODULES = ("guard", "pilot", "motors", "sonars", "robot")
 
 
 def run() -> None:
     hardware = Hardware()
-    # Compiling takes a second. Doing it in steps keeps the heap whole, and the empty lines show a host some life.
-    steps = ["model_file", "network", "channel", "station"]
-    if any(name.startswith("robot.") for name in hardware.files.names()):
-        steps += ["guard", "pilot", "motors", "sonars", "robot"]
-    for step in steps:
+    has_robot = _prepare(hardware)
+    # Compiling in steps keeps the heap whole, and the empty lines show a waiting host some life.
+    for name in _MODULES + (_ROBOT_MODULES if has_robot else ()):
         print()
         gc.collect()
-        __import__("noctule_fw." + step)
+        __import__("noctule_fw." + name)
     from noctule_fw.loop import Loop
 
     loop = Loop(hardware, BUILD)
@@ -34,3 +36,18 @@ def run() -> None:
                 pass
         if hardware.watchdog.is_running:
             machine.reset()  # it comes back unarmed, with no watchdog to cut an upload short
+
+
+def _prepare(hardware: Hardware) -> bool:
+    """What cannot wait for the seconds that compiling takes. False if there is no good robot file."""
+    try:
+        config = store.newest(hardware.files, "robot", lambda data: robot_file.parse(data, hardware.kind))
+        for pin in robot_file.motor_pins(config):  # an ESP32's PWM runs on through a watchdog reset
+            hardware.output(pin)
+        if config["bluetooth"]:  # an ESP32's radio needs memory that the heap would otherwise grow into
+            import bluetooth
+
+            bluetooth.BLE().active(True)
+    except Exception:  # the station meets the same trouble, and can tell the host about it
+        return False
+    return True

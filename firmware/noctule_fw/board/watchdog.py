@@ -1,4 +1,4 @@
-"""Resets a board whose loop hangs while the wheels turn. A reset makes every pin an input, which stops them."""
+"""Resets a board whose loop hangs while the wheels turn."""
 
 import machine
 

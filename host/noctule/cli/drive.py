@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 from noctule.cli import options as shared
 from noctule.cli.output import note, print_json
+from noctule.errors import BadInput, Failure
 
 Seconds = Annotated[float | None, Option(min=0, help="End after this much of the board's time.")]
 
@@ -29,6 +30,8 @@ def log(
         print_json({"rows": recording.rows, "lost": recording.lost})
     else:
         print(f"Wrote {recording.rows:,} rows to {out}; {recording.lost:,} were lost.")
+    if not recording.is_complete:
+        raise Failure("The board did not come back in time; check its cable and power.")
 
 
 def drive(
@@ -66,8 +69,12 @@ def stop(port: shared.Port = None) -> None:
     from noctule.link.board import Board
     from noctule.link.port import open_port
 
-    with Board(open_port(port)) as board:
-        board.stop()
+    try:
+        with Board(open_port(port)) as board:
+            board.stop()
+    except (BadInput, Failure):
+        note("Nothing was stopped: press the robot's button, or switch its motor battery off.")
+        raise
     print("The wheels are stopped.")
 
 

@@ -58,6 +58,7 @@ def evolve(
     from noctule.learning.angles import parse_angles, parse_steer
     from noctule.learning.evolve import LogSearch, evolve_from_log
     from noctule.logs.log import read_logs
+    from noctule.logs.survey import parked_notes
     from noctule.progress import progress_bar
     from noctule_sim.settings import overridden, parse_assignments
 
@@ -80,6 +81,8 @@ def evolve(
             force=force,
             report=report,
         )
+    for sentence in parked_notes(log.distances_mm):
+        note(sentence)
     model = evolved.model
     if as_json:
         sizes = {"table_bytes": model.architecture.table_bytes, "rows": len(log.labels)}

@@ -52,6 +52,8 @@ def run(arguments: list[str]) -> int:
     except typer.TyperException as error:
         note(" ".join(error.format_message().split()))
         return 2
+    except typer.Abort:
+        return 130
     except BadInput as error:
         note(str(error))
         return 2

@@ -49,6 +49,8 @@ def _print_wiring(wiring: "Wiring") -> None:
         rows.append(["3.3 V", "TB6612 VCC"])
     print_table(["Pin", "goes to"], rows, text_columns=2)
     print("\nEcho swings to 5 V, which harms the board: 1k from Echo to the pin, and 2k from the pin to GND.")
+    if wiring.motors and wiring.button is None:
+        print("There is no button, so only a host can start and stop this robot.")
     if wiring.motors and wiring.motors.driver == "l298n":
         print("Remove the L298N's ENA and ENB jumpers first, and put 10k from each of those pins to GND.")
 
@@ -70,7 +72,10 @@ def check(
         status = board.status()
         if status["mode"]:
             raise Failure("The robot is driving; run `noctule stop` first.")
-        problems = [f"The {name} file {why}." for name, why in status["problems"].items() if why != "is missing"]
+        troubles = dict(status["problems"])
+        if radio := troubles.pop("radio", ""):
+            note(f"Bluetooth {radio}.")
+        problems = [f"The {name} file {why}." for name, why in troubles.items() if why != "is missing"]
         if status["fault"] and clear:
             board.clear_fault()
             note(f"Cleared the fault: {status['fault']}.")
@@ -102,7 +107,7 @@ def _check_wheels(board: "Board", path: Path | None, yes: bool) -> "Calibration"
 
     if path is None:
         raise BadInput("--wheels saves its figures in robot.toml, and there is none here; give --robot.")
-    if load_robot_file(path).firmware_config() != board.config():
+    if load_robot_file(path).firmware_config() | {"bluetooth": None} != board.config() | {"bluetooth": None}:
         raise BadInput(f"The board does not hold {path} as it is now; run `noctule flash` first.")
     note("Put the robot on the floor, facing a wall half a metre away, with a metre clear on its other sides.")
     note("It will nudge to and fro, and then turn about each wheel, for a minute or two. Ctrl-C stops it.")

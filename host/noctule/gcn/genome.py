@@ -54,6 +54,8 @@ class PaperBreeder:
     main_offsets: tuple[int, int] = (1, 3)
     main_share: float = 0.3
     """The share of new genomes that have a Main group."""
+    moved_share: float = 1.0
+    """The share of offsets for which a mutation draws its -1, 0 or 1. The rest get 0."""
 
     def random(self, rng: Generator) -> Genome:
         shape = _pick(self.shapes, rng)
@@ -72,8 +74,12 @@ class PaperBreeder:
     def mutate(self, genome: Genome, rng: Generator) -> Genome:
         """Add -1, 0 or 1 to every coordinate, and to the place of the class count among its choices."""
 
+        def moved(offset: Offset) -> Offset:
+            stays = self.moved_share < 1 and rng.random() >= self.moved_share
+            return offset if stays else _jitter(offset, genome.shape, rng)
+
         def jittered(layers: tuple[Layer, ...]) -> tuple[Layer, ...]:
-            return tuple(tuple(_jitter(offset, genome.shape, rng) for offset in layer) for layer in layers)
+            return tuple(tuple(map(moved, layer)) for layer in layers)
 
         classes = _neighbour(self.class_counts, genome.classes, int(rng.integers(-1, 2)))
         return replace(genome, pre=jittered(genome.pre), main=jittered(genome.main), classes=classes)

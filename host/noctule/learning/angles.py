@@ -1,5 +1,6 @@
 """`--angles` and `--steer`: what a foreign log's sensors and labels mean in degrees. No sign is ever guessed."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -8,6 +9,8 @@ from noctule.errors import BadInput
 from noctule.gcn.model import Sensor, SteeringClass
 from noctule.learning.labelling import Labelling, label_key
 from noctule.logs.numbers import parse_number
+
+_NOT_FORWARD = re.compile(r"stop|halt|brake|idle|park|wait|back|reverse", re.IGNORECASE)
 
 
 def parse_angles(text: str) -> list[float]:
@@ -29,6 +32,8 @@ def sensors_at(sensors: tuple[Sensor, ...], angles_deg: Sequence[float] | None) 
         return sensors
     if len(angles_deg) != len(sensors):
         raise BadInput(f"--angles has {len(angles_deg)} angles for {len(sensors)} sensors; give one for each.")
+    if len({round(angle) % 360 for angle in angles_deg}) < len(angles_deg):
+        raise BadInput("--angles gives two sensors one angle, but a robot knows its sonars by them; give each its own.")
     return tuple(Sensor(sensor.name, round(angle)) for sensor, angle in zip(sensors, angles_deg, strict=True))
 
 
@@ -41,12 +46,17 @@ def steering_of(labelling: Labelling, steer_deg: Mapping[str, float] | None) -> 
     classes = []
     for name in labelling.names:
         value = parse_number(name)
+        if _NOT_FORWARD.search(name):
+            raise BadInput(
+                f"Every class of a driver moves forward or turns, so {name!r} cannot have an angle; "
+                f"leave its rows out with --keep 'COLUMN!={name}'."
+            )
         if label_key(name) in given:
             degrees = given[label_key(name)]
         elif value is not None and len(points) >= 2 and points[0][0] <= value <= points[-1][0]:
             degrees = float(np.interp(value, *np.array(points).T))
         else:
-            cure = f"add {name}=DEGREES" if value is None else "give the angles of the lowest and highest values"
+            cure = f"add {name}=DEGREES (0 is full speed ahead)" if value is None else "give the two extremes' angles"
             raise BadInput(f"--steer gives no angle for the class {name!r}; {cure}.")
         classes.append(SteeringClass(name, round(degrees)))
     return tuple(classes)

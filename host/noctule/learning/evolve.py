@@ -59,7 +59,7 @@ class LogSearch(Settings):
 
     @classmethod
     def paper(cls) -> Self:
-        return cls(method="paper", generations=40, population=30, elites=4, crossover_share=0.5)
+        return cls(method="paper", generations=80, population=30, elites=4, crossover_share=0.3)
 
     @model_validator(mode="after")
     def _leaves_room_for_children(self) -> Self:
@@ -166,7 +166,9 @@ def _search(judge: LogJudge, settings: LogSearch) -> ArchitectureSearch:
     choices = (judge.fits, tuple(judge.labellings), tuple(judge.trainer.matrices))
     is_paper = settings.method == "paper"
     return ArchitectureSearch(
-        PaperBreeder(*choices) if is_paper else FineBreeder(*choices, balances=(0.0, 0.25, 0.5, 0.75, 1.0)),
+        PaperBreeder(*choices, pre_offsets=(6, 8), main_share=0.15, moved_share=0.25)
+        if is_paper
+        else FineBreeder(*choices, balances=(0.0, 0.25, 0.5, 0.75, 1.0)),
         judge,
         lambda best: f"best {best['accuracy']:.1%} in {best['table_bytes']:,.0f} B",
         settings.generations,

@@ -18,6 +18,7 @@ from noctule_fw.model_file import MAX_CLASSES
 LabelKind = Literal["auto", "classes", "steering"]
 
 _MOST_BINS = 11
+_SAME_TURN_DEG = 15
 _SMALLEST_BIN_SHARE = 0.005
 _SMALLEST_BIN_ROWS = 5
 
@@ -107,15 +108,16 @@ def straight_value(values: NDArray[np.float64]) -> float:
     return 0.0 if values.min() < 0 < values.max() else float(np.percentile(values, 50, method="nearest"))
 
 
-def class_indices(log: Log, model: Model) -> NDArray[np.intp]:
-    """Each row's class among those of an existing model."""
-    names, edges = model.class_names, model.notes.get("bin_edges")
+def classes_for_model(log: Log, model: Model) -> Labelling:
+    """Each row's class among the model's, and then among classes for the steering that the model lacks."""
+    names, edges = tuple(model.class_names), model.notes.get("bin_edges")
     if log.labels_are_degrees and model.angles_known:
-        angles_deg = np.array([angle_deg for _, angle_deg in model.classes])
-        nearest: NDArray[np.intp] = np.abs(steering_values(log)[:, None] - angles_deg).argmin(axis=1)
-        return nearest
+        return _by_angle(steering_values(log), model)
     if edges:
-        return np.searchsorted(edges, steering_values(log))
+        values, low, high = steering_values(log), float(names[0]), float(names[-1])
+        if not 2 * low - high <= (middle := np.median(values)) <= 2 * high - low:
+            raise BadInput(f"The model steers from {low:g} to {high:g}, but the log round {middle:g}; check --label.")
+        return Labelling(names, np.searchsorted(edges, values))
     known = {label_key(name): index for index, name in enumerate(names)}
     by_text = {text: known.get(label_key(text), -1) for text in set(log.labels)}
     indices = np.array([by_text[text] for text in log.labels])
@@ -125,7 +127,15 @@ def class_indices(log: Log, model: Model) -> NDArray[np.intp]:
             f"{log.where(row)}: the label {log.labels[row]!r:.40} is none of the model's classes "
             f"({', '.join(names)}); mend it, or leave it out with --keep."
         )
-    return indices
+    return Labelling(names, indices)
+
+
+def _by_angle(steer_deg: NDArray[np.float64], model: Model) -> Labelling:
+    misses_deg = np.abs(steer_deg[:, None] - np.array([angle_deg for _, angle_deg in model.classes]))
+    indices, is_far = misses_deg.argmin(axis=1), misses_deg.min(axis=1) > _SAME_TURN_DEG
+    lacking, which = np.unique(np.rint(steer_deg[is_far] / _SAME_TURN_DEG) * _SAME_TURN_DEG, return_inverse=True)
+    indices[is_far] = len(model.classes) + which
+    return Labelling((*model.class_names, *(f"{format_number(angle)}° (no class)" for angle in lacking)), indices)
 
 
 def _centres(values: NDArray[np.float64], count: int) -> NDArray[np.float64]:

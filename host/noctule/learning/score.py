@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from noctule.errors import BadInput
 from noctule.gcn.model import Model
-from noctule.learning.labelling import class_indices
+from noctule.learning.labelling import classes_for_model
 from noctule.learning.marks import training_rows_among
 from noctule.logs.layout import fold
 from noctule.logs.log import Log
@@ -71,9 +71,9 @@ class Score:
 
 def score_on_log(model: Model, log: Log) -> Score:
     check_sensors(model, log)
-    labels = class_indices(log, model)
+    labels = classes_for_model(log, model)
     seen = training_rows_among(log.distances_mm, model.notes)
-    return Score.of(tuple(model.class_names), labels, model.classify(log.distances_mm), seen)
+    return Score.of(labels.names, labels.indices, model.classify(log.distances_mm), seen)
 
 
 def check_sensors(model: Model, log: Log) -> None:

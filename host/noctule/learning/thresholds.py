@@ -11,6 +11,9 @@ from noctule.gcn.architecture import Threshold
 _TREES = 20
 _MOST_LEAVES = 160
 _ALIKE_RATIO = 0.03  # two cuts this close on one sensor say nearly the same
+_SAME_RATIO = 0.002
+_SHARED_LEVELS = 12
+_MOST_CANDIDATES = 1000
 
 
 def ranked_thresholds(
@@ -36,16 +39,37 @@ def ranked_thresholds(
             cut = Threshold(int(tree.feature[node]), int(tree.threshold[node]))
             gain = disorder[node] - disorder[tree.children_left[node]] - disorder[tree.children_right[node]]
             gains[cut] = gains.get(cut, 0) + max(gain, 0)
-    cuts = list(gains) or [Threshold(0, int(distances_mm[0, 0]))]
-    worth = np.array([gains.get(cut, 0.0) for cut in cuts])
+    cuts, worth = _shared(gains or {Threshold(0, int(distances_mm[0, 0])): 0}, distances_mm.shape[1])
     places = np.array(cuts)
     ranked = []
     for _ in range(min(count, len(cuts))):
         best = int(worth.argmax())
         ranked.append(cuts[best])
-        worth *= 1 - 0.9 * np.exp(-((_gaps(places, cuts[best]) / _ALIKE_RATIO) ** 2))
+        worth *= 1 - 0.9 * _likeness(_gaps(places, cuts[best]), _ALIKE_RATIO)
         worth[best] = -np.inf
     return (ranked * count)[:count]
+
+
+def _shared(gains: dict[Threshold, float], sensors: int) -> tuple[list[Threshold], NDArray[np.float64]]:
+    """The candidate cuts and their worth.
+
+    A sensor's own rows say roughly where it matters. But "too near" tends to be one distance for all sensors, so the
+    others' cuts help to say exactly where.
+    """
+    best = sorted(gains, key=lambda cut: -gains[cut])[:_MOST_CANDIDATES]
+    offered = (Threshold(sensor, cut.level) for cut in best[:_SHARED_LEVELS] for sensor in range(sensors))
+    cuts = list(dict.fromkeys([*best, *offered]))
+    places, own = np.array(cuts), np.array([gains.get(cut, 0.0) for cut in cuts])
+    levels = np.log(places[:, 1] + 1)
+    apart = levels[:, None] - levels
+    alike = _likeness(apart, _ALIKE_RATIO)
+    nearby_on_sensor = (alike * own * (places[:, 0, None] == places[:, 0])).sum(axis=1)
+    share_right_here = (_likeness(apart, _SAME_RATIO) * own).sum(axis=1) / ((alike * own).sum(axis=1) + 1e-9)
+    return cuts, own + nearby_on_sensor * share_right_here
+
+
+def _likeness(gaps: NDArray[np.float64], ratio: float) -> NDArray[np.float64]:
+    return np.exp(-((gaps / ratio) ** 2))
 
 
 def aligned(cuts: Sequence[Threshold], pattern: Sequence[Threshold]) -> tuple[Threshold, ...]:

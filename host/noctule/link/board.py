@@ -2,7 +2,6 @@
 
 import json
 import struct
-from contextlib import suppress
 from types import TracebackType
 from typing import TYPE_CHECKING, Any, Self
 
@@ -76,8 +75,11 @@ class Board:
 
     def stop(self) -> None:
         """Needs neither a session nor a key."""
-        with suppress(AtPrompt):  # the firmware lowered the pins as it left
+        try:
             self.link.request(protocol.STOP)
+        except AtPrompt:  # another program's PWM may still run, and starting the firmware lowers the pins
+            self.wake()
+            self.config()
 
     def clear_fault(self) -> None:
         self.link.request(protocol.CLEAR_FAULT)

@@ -63,6 +63,11 @@ class Link:
         """Say how much has been read, which renews the lease, and what is asked of the wheels."""
         self._send(protocol.ACKNOWLEDGE, struct.pack("<hh", first, second))
 
+    def ask_for_count(self) -> None:
+        """Any answer carries the board's count, and the shortest is to a read past the end."""
+        self._sequence = (self._sequence + 1) % 256
+        self._send(protocol.READ, struct.pack("<BH", protocol.STATUS, 0xFFFF))
+
     def receive(self, timeout_s: float) -> tuple[int, bytes] | None:
         """Queue the telemetry that has come, and return the answer to the last request if that has too."""
         data = self.port.read(timeout_s)

@@ -3,6 +3,7 @@
 import struct
 from dataclasses import dataclass
 
+from noctule.errors import BadInput
 from noctule.link.board import Board
 from noctule.link.port import Disconnected
 from noctule_fw import protocol
@@ -11,6 +12,7 @@ from noctule_fw.readings import STATUS_NAMES
 STALE = "stale"
 _STATUSES = (*STATUS_NAMES, STALE)
 _SILENCE_S = 4.0
+_STALL_S = 0.12
 _WAIT_S = 0.05
 
 
@@ -50,11 +52,13 @@ class Telemetry:
     def start(self, board: Board) -> None:
         """Also to carry on over a new connection, with the gap counted as lost."""
         self.board = board
-        self._classes = board.status()["classes"]
+        status = board.status()
+        self._classes, self._cannot_drive = status["classes"], status["cannot_drive"]
         board.link.request(protocol.STREAM, b"\1")
         board.link.telemetry.clear()
         self._alive_at_s = board.link.port.time_s()
         self._is_warm = False
+        self._stall_s, self._stalls = 1.0, 0
 
     def stop(self) -> None:
         """This also ends a drive by this host."""
@@ -62,6 +66,8 @@ class Telemetry:
 
     def arm(self, mode: int) -> None:
         """The wheels may turn from now on, for as long as `read` is called at least every 400 ms."""
+        if mode == protocol.BY_MODEL and self._cannot_drive:
+            raise BadInput(f"The board's model {self._cannot_drive}.")
         self.command = (0, 0)
         self.board.link.request(protocol.ARM, bytes([mode]))
         self.board.link.telemetry.clear()
@@ -69,17 +75,28 @@ class Telemetry:
     def read(self) -> list[Reading]:
         """What has come, within a twentieth of a second. Raises Disconnected after a long silence."""
         link = self.board.link
+        was_answered = not link.telemetry and link.receive(_WAIT_S) is not None
+        if link.telemetry or was_answered:
+            link.acknowledge(*self.command)
+        silence_s = link.port.time_s() - self._alive_at_s
         if not link.telemetry:
-            link.receive(_WAIT_S)
-        if not link.telemetry:
-            if link.port.time_s() - self._alive_at_s > _SILENCE_S:
-                raise Disconnected(f"The board on {link.port.name} fell silent; check its power.")
+            self._bear(silence_s)
             return []
-        link.acknowledge(*self.command)
-        self._alive_at_s = link.port.time_s()
+        # An emulated board's slots are far apart, so what counts as a stall is learned.
+        self._stall_s = max(_STALL_S, (self._stall_s + 3 * silence_s) / 2)
+        self._alive_at_s, self._stalls = link.port.time_s(), 0
         frames = [link.telemetry.popleft() for _ in range(len(link.telemetry))]
         readings = (self._decode(frame) for frame in frames if len(frame) == self._layout.size)
         return [reading for reading in readings if reading]
+
+    def _bear(self, silence_s: float) -> None:
+        """The board may be waiting for an acknowledgement that was lost, or of frames that were."""
+        link = self.board.link
+        if silence_s > max(_SILENCE_S, 3 * self._stall_s):
+            raise Disconnected(f"The board on {link.port.name} fell silent; check its power.")
+        if silence_s > self._stall_s * (1 + self._stalls):
+            self._stalls += 1
+            link.ask_for_count()
 
     def _decode(self, frame: bytes) -> Reading | None:
         slot, ticks_ms, mode, flags, pinged, label, bearing_deg, steer_deg, *values = self._layout.unpack(frame)

@@ -10,6 +10,9 @@ from noctule.logs.numbers import is_missing, parse_number
 
 _SEPARATORS = ("\t", ";", ",", "|", " ")  # of equally good ones, the first wins
 _SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]|#N/A|#{3,}")
+_MONITOR_TIME = re.compile(r"^[\d:.]+ -> ")
+_NAME_BEFORE_VALUE = re.compile(r"\b([A-Za-z_]\w*) ?[:=] ?")
+_NAMED_NUMBER = re.compile(_NAME_BEFORE_VALUE.pattern + r"-?\d")
 _BLANKS = re.compile(r"\s+")
 
 
@@ -21,14 +24,26 @@ class Layout:
     """The index of the first line of data."""
     header: list[str] | None
     """It may have another length than `width`."""
+    stray_lines: list[int]
+    """The numbers of the lines above the data that look like data of another width."""
 
 
 def split_cells(line: str, separator: str) -> list[str]:
+    line = _undressed(line)
     if separator == " ":
         line = _BLANKS.sub(" ", line.strip())
     quoted = '"' in line
     cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True)) if quoted else line.split(separator)
     return [cell.strip() for cell in cells]
+
+
+def _undressed(line: str) -> str:
+    """Without the Arduino monitor's time, the `name:` of its plotter, or the brackets of a printed Python tuple."""
+    line = _MONITOR_TIME.sub("", line) if ">" in line else line
+    if line[:1] + line.rstrip()[-1:] in ("()", "[]"):
+        line = line.rstrip()[1:-1].replace("'", '"')
+    names_values = (":" in line or "=" in line) and len(_NAMED_NUMBER.findall(line)) > 1
+    return _NAME_BEFORE_VALUE.sub("", line) if names_values else line
 
 
 def fold(text: str) -> str:
@@ -51,7 +66,10 @@ def find_layout(lines: Sequence[str], names: Collection[str]) -> Layout | None:
     header = max(reversed(above), key=lambda cells: _likeness(cells, width, wanted), default=None)
     if header is not None and not any(_likeness(header, width, wanted)):
         header = None
-    return Layout(separator, width, first_row, header)
+    if len(names_in_row := _NAME_BEFORE_VALUE.findall(lines[first_row])) == width:
+        header = names_in_row
+    strays = [at for at in numbered if at < first_row and rows[at] != header and _is_mostly_numbers(rows[at])]
+    return Layout(separator, width, first_row, header, [at + 1 for at in strays])
 
 
 def _first_row(rows: list[list[str]], full: list[int], wanted: set[str]) -> int:
@@ -94,6 +112,10 @@ def _likeness(cells: list[str], width: int, wanted: set[str]) -> tuple[int, int]
 
 def _numbers_in(cells: Sequence[str]) -> int:
     return sum(parse_number(cell) is not None for cell in cells)
+
+
+def _is_mostly_numbers(cells: Sequence[str]) -> bool:
+    return 2 * _numbers_in(cells) > len(cells)
 
 
 def _count_numbers(lines: Sequence[str], separator: str) -> int:

@@ -13,7 +13,7 @@ from noctule.gcn.model import Sensor
 from noctule.logs.distances import MM_PER_UNIT, counts_up, read_distances
 from noctule.logs.keep import Condition
 from noctule.logs.layout import fold
-from noctule.logs.numbers import is_missing, parse_numbers
+from noctule.logs.numbers import parse_numbers
 from noctule.logs.table import Column, Table, read_table
 from noctule_fw.model_file import MAX_CLASSES, MAX_NAME_LENGTH, MAX_SENSORS
 
@@ -167,10 +167,13 @@ def _label_column(table: Table, form: LogFormat, sensors: list[Column]) -> Colum
     return column
 
 
+def label_or_gap(text: str) -> str:
+    """Fewer spellings than for no echo, since "none" can be a class."""
+    return "" if fold(text) in ("nan", "na", "n/a", "#n/a") else text
+
+
 def _labels(table: Table, column: Column) -> NDArray[np.object_]:
-    # Among words, "none" can be a class. Among numbers it is a gap.
-    is_numeric = not np.isnan(parse_numbers(column.texts)).all()
-    texts = ["" if (is_numeric and is_missing(text)) or fold(text) == "nan" else text for text in column.texts]
+    texts = [label_or_gap(text) for text in column.texts]
     if spoilt := next((code for code, text in enumerate(texts, 1) if "\ufffd" in text), None):
         line = table.lines[(column.codes == spoilt - 1).argmax()]
         raise BadInput(f"{table.path} line {line}: the label is not UTF-8 text; save the file as CSV in UTF-8.")

@@ -9,12 +9,13 @@ from numpy.typing import NDArray
 
 from noctule.logs.distances import counts_up
 from noctule.logs.layout import fold
-from noctule.logs.log import LogFormat, log_from_table, open_table, own_sensor_columns, printable_name
+from noctule.logs.log import LogFormat, label_or_gap, log_from_table, open_table, own_sensor_columns, printable_name
 from noctule.logs.numbers import format_number, is_missing, parse_number, parse_numbers
 from noctule.logs.table import Column, Table
 from noctule_fw.model_file import MAX_CLASSES, NO_ECHO_MM
 
 _CAPPED_SHARE = 0.02
+_STILL_ROWS = 40
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,7 @@ def survey_log(path: Path, form: LogFormat | None = None) -> Survey:
     sensors: dict[int, NDArray[np.int16]] = {}
     if sensor_columns := [table.column(name) for name in form.sensors] or own_sensor_columns(table):
         log = log_from_table(table, form, labelled=False)
+        notes += parked_notes(log.distances_mm)
         kept = np.isin(table.lines, log.origins[:, 1])
         sensors = {column.number: log.distances_mm[:, at] for at, column in enumerate(sensor_columns)}
     columns = [
@@ -53,6 +55,18 @@ def survey_log(path: Path, form: LogFormat | None = None) -> Survey:
     ]
     label = table.column(form.label) if form.label else _likely_label(table)
     return Survey(int(kept.sum()), columns, _class_counts(label, kept) if label else {}, notes)
+
+
+def parked_notes(distances_mm: NDArray[np.int16]) -> list[str]:
+    """A sentence, if the robot seems to stand through much of the log."""
+    whole = len(distances_mm) // _STILL_ROWS * _STILL_ROWS
+    if not whole:
+        return []
+    stretches = distances_mm[:whole].reshape(-1, _STILL_ROWS, distances_mm.shape[1])
+    low, high = np.percentile(stretches, [15, 85], axis=1)  # a parked sonar still loses an echo now and then
+    share = (high - low <= 10 + 0.03 * low).all(axis=1).mean()
+    cure = "leave those out with --keep, or they will flatter every score"
+    return [f"The robot seems to stand still in {share:.0%} of the rows; {cure}."] if share > 0.2 else []
 
 
 def _likely_label(table: Table) -> Column | None:
@@ -70,7 +84,7 @@ def _class_counts(column: Column, kept: NDArray[np.bool_]) -> dict[str, int]:
     for text, rows in spellings.most_common():
         number = parse_number(text)
         name = printable_name(text) if number is None else format_number(number)
-        counts[names.setdefault(fold(name), name)] += rows if text else 0
+        counts[names.setdefault(fold(name), name)] += rows if label_or_gap(text) else 0
     return dict((+counts).most_common())
 
 

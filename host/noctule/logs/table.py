@@ -99,7 +99,7 @@ class _Collector:
         self._texts: list[dict[str, int]] = [{} for _ in range(layout.width)]
         self._codes = [array("i") for _ in range(layout.width)]
         self._lines = array("i")
-        self._odd_lines: list[int] = []
+        self._odd_lines = list(layout.stray_lines)
         self._notes: list[str] = []
         self._last_words: set[str] = set()
 

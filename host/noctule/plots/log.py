@@ -9,7 +9,7 @@ from matplotlib.colors import LogNorm
 from matplotlib.ticker import NullFormatter, ScalarFormatter
 
 from noctule.gcn.model import Model
-from noctule.learning.labelling import class_indices, label_key
+from noctule.learning.labelling import classes_for_model, label_key
 from noctule.learning.score import check_sensors
 from noctule.logs.log import Log, LogFormat, has_labels, log_from_table, open_table
 from noctule.logs.numbers import parse_number
@@ -68,7 +68,7 @@ def _draw_steering(axes: Axes, log: Log, steered: Log | None, model: Model | Non
         chosen = np.array([height[name] for name in names])[answers]
         axes.plot(chosen, ".", markersize=2, color="tab:blue", label="model")
         if steered:
-            wrong = rows[answers[rows] != class_indices(steered, model)]
+            wrong = rows[answers[rows] != classes_for_model(steered, model).indices]
             label = f"model steers otherwise ({len(wrong) / len(rows):.1%})"
             axes.plot(wrong, chosen[wrong], "x", markersize=4, color="tab:red", label=label)
     axes.set_ylabel("steering")

@@ -15,14 +15,14 @@ class BoardType:
     restless: tuple[int, ...] = ()
     """These can toggle while the board boots, so no motor may be on one."""
     has_radio: bool = False
-    has_led: bool = False
+    led: int | str = "LED"
 
     def pwm_channel(self, pin: int) -> int:
         """Pins with the same channel must have the same duty."""
         return pin % 16 if self.chip.startswith("rp") else pin
 
 
-_PICO = BoardType("rp2040", "GP", (*range(23), 26, 27, 28), has_led=True)
+_PICO = BoardType("rp2040", "GP", (*range(23), 26, 27, 28))
 BOARD_TYPES = {
     "pico": _PICO,
     "pico-w": replace(_PICO, has_radio=True),
@@ -37,5 +37,6 @@ BOARD_TYPES = {
         input_only=(34, 35, 36, 39),
         restless=(14,),
         has_radio=True,
+        led=2,  # where most boards have one, and harmless once the board has booted
     ),
 }

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 from noctule.errors import BadInput
 from noctule.files import write_whole
 from noctule.robot.wiring import Wiring
-from noctule_fw.holdings import CONFIG_FORMAT
+from noctule_fw.robot_file import FORMAT
 from noctule_sim.settings import validated
 from noctule_sim.sonar.robot import Robot, load_robot
 
@@ -46,7 +46,7 @@ class RobotFile:
         wiring = self.wiring
         pins = [wiring.sonars[sonar.name] for sonar in self.robot.sonar]
         return {
-            "format": CONFIG_FORMAT,
+            "format": FORMAT,
             "chip": wiring.board.chip,
             "pilot": self.robot.pilot_settings(),
             "sonar_pins": [[pair.trigger, pair.echo] for pair in pins],
@@ -54,7 +54,7 @@ class RobotFile:
             "motors": wiring.motors.firmware_config() if wiring.motors else None,
             "button": wiring.button,
             "run_limit_ms": 1000 * wiring.run_limit_s,
-            "led": "LED" if wiring.led is None and wiring.board.has_led else wiring.led,
+            "led": wiring.board.led if wiring.led is None else wiring.led,
             "bluetooth": wiring.bluetooth,
         }
 

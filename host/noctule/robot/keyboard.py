@@ -29,7 +29,9 @@ def decode_keys(text: str) -> list[str]:
 @contextmanager
 def keyboard() -> Iterator[Keys]:
     """Whatever was typed ahead is thrown away, so that it moves nothing."""
-    if sys.platform == "win32":
+    if sys.stdin is None:
+        yield list
+    elif sys.platform == "win32":
         import msvcrt
 
         def typed() -> list[str]:

@@ -33,6 +33,7 @@ class Recording:
         check_unused(path)
         path.parent.mkdir(parents=True, exist_ok=True)
         self.rows = self.lost = 0
+        self.is_complete = True
         self._file = path.open("x", encoding="utf-8", newline="")
         self._writer = csv.writer(self._file, lineterminator="\n")
         distances = [f"{name}@{angle_deg}_mm" for name, angle_deg in sonars]
@@ -86,6 +87,8 @@ def record(
                     except Disconnected as error:
                         tell(f"{error} Waiting for it.")
                         if not _reconnect(telemetry, connect, (limit_ms - time_ms) / 1000):
+                            recording.lost += int((limit_ms - time_ms) // telemetry.config["pilot"]["slot_ms"])
+                            recording.is_complete = False
                             break
                         tell("The board is back.")
             finally:

@@ -37,7 +37,9 @@ def robot_toml(board: str = "pico", sonars: int = 7, driver: str = "tb6612", blu
     angles = [_SPACING_DEG * (sonars - 1) // 2 - _SPACING_DEG * index for index in range(sonars)]
     names = ["front" if not angle else f"{'left' if angle > 0 else 'right'}_{abs(angle)}" for angle in angles]
     sonar_pins = [f"{name} = {{ trigger = {pins.output()}, echo = {pins.input()} }}" for name in names]
-    motors = _motors(driver, pins.output, spare=len(pins.outputs) - 2 * len(_WHEEL_PINS[driver]))
+    # A DRV8833 can do without its standby pin, so a last pin goes to the button.
+    has_standby = driver == "tb6612" or (driver == "drv8833" and usable - needed > 1)
+    motors = _motors(driver, pins.output, has_standby)
     button = f"button = {pins.output()}" if motors and pins.outputs else "# button = PIN"
     text = "\n".join([_robot(names, angles), _board(board, button, bluetooth), "[board.sonars]", *sonar_pins, motors])
     parse_robot_toml(text)
@@ -89,12 +91,12 @@ type = "{board}"
 temperature_c = 20  # sets the speed of sound
 {button}  # to GND. Hold it for a second to wander; any press stops
 run_limit_s = 120  # for a run that the button starts
-# led = PIN  # shows faults. A Pico uses its own
+# led = PIN  # shows faults. Left out, it is the board's own
 {radio}  # a name turns the radio on
 """
 
 
-def _motors(driver: str, take_pin: Callable[[], int], spare: int) -> str:
+def _motors(driver: str, take_pin: Callable[[], int], has_standby: bool) -> str:
     if driver == "none":
         return ""
     unmeasured = WheelWiring(in1=0, in2=0)
@@ -105,5 +107,5 @@ def _motors(driver: str, take_pin: Callable[[], int], spare: int) -> str:
         + f"start_duty = {unmeasured.start_duty}\nfull_speed_mm_s = {unmeasured.full_speed_mm_s}\n"
         for side in ("left", "right")
     )
-    standby = f"standby = {take_pin()}  # low turns the driver off\n" if spare and driver != "l298n" else ""
+    standby = f"standby = {take_pin()}  # low turns the driver off\n" if has_standby else ""
     return f'\n[board.motors]\ndriver = "{driver}"\n{standby}{wheels}'

@@ -98,7 +98,7 @@ class Wiring(Settings):
     button: StrictInt | None = None
     run_limit_s: int = Field(default=120, ge=1, le=3600)
     led: StrictInt | None = None
-    """Left out, a Pico uses its own."""
+    """Left out, it is the board's own."""
     temperature_c: float = Field(default=20, ge=-20, le=60)
     bluetooth: str | None = Field(default=None, pattern=r"^[A-Za-z0-9_-]{1,24}$")
 

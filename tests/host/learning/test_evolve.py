@@ -110,6 +110,8 @@ def test_nothing_is_overwritten(evolve, tmp_path):
         (ROWS, ("--set", "generatoins=3"), "nearest is generations"),
         (ROWS, ("--set", "elites=9"), "fewer than the population"),
         (ROWS, ("--angles", "45,0"), "2 angles for 3 sensors"),
+        (ROWS, ("--angles", "45,0,0"), "two sensors one angle"),
+        ([*ROWS, *[(99, 99, 99, "Stop")] * 9], ("--steer", "left=9,straight=0,right=-9,stop=0"), "'Stop' cannot have"),
         (ROWS, ("--steer", "30,0,-30"), "LABEL=DEGREES"),
         (ROWS, ("--steer", "left=30,straight=0"), "no angle for the class 'right'"),
     ],
@@ -152,6 +154,7 @@ def test_steering_values_are_binned_and_evolution_picks_the_count(evolve, score,
     assert len(model.classes) in counts
     assert all(abs(angle + float(name) / 2) <= 0.5 for name, angle in model.classes)
     assert score(steered(drive_rows(seed=1), levels), "--json").json["accuracy"] > 0.88
+    assert "but the log round 1" in score([(*row[:3], 1500 + row[3]) for row in steered(ROWS, levels)]).refusal()
 
 
 def test_a_rare_and_noisy_turn_does_not_vanish(evolve, score):

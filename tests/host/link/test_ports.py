@@ -78,6 +78,11 @@ def test_a_model_larger_than_the_heap_is_refused_before_it_is_sent(noctule, tmp_
     assert not robot.hardware.files.names()
 
 
+def test_stop_claims_nothing_on_a_port_that_only_echoes(noctule):
+    outcome = noctule("stop", "--port", "loop://")
+    assert "not running" in outcome.refusal(1) and "Nothing was stopped" in outcome.err
+
+
 def test_stop_stops(noctule, monkeypatch):
     robot = virtual_robot()
     driving(robot.port())

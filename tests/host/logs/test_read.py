@@ -112,6 +112,34 @@ def test_a_spreadsheet_error_in_an_unused_column_is_no_comment(read):
     assert read(text([("#REF!", *row) for row in ROWS], "t,left,front,right,steer")).labels.tolist() == LABELS
 
 
+@pytest.mark.parametrize(
+    ("line", "columns"),
+    [
+        ("12:00:01.250 -> {},{},{},{}", "1 2 3 4"),
+        ("({}, {}, {}, '{}')", "1 2 3 4"),
+        ("left:{},front:{},right:{},steer:{}", "left front right steer"),
+        ("L: {} F: {} R: {} cmd={}", "l f r cmd"),
+    ],
+)
+def test_captures_from_a_serial_monitor(read, line, columns):
+    *sensors, label = columns.split()
+    log = read("".join(line.format(*row) + "\n" for row in ROWS), LogFormat(sensors, label))
+    assert (log.distances_mm.tolist(), log.labels.tolist()) == (DISTANCES, LABELS)
+
+
+def test_leading_rows_of_another_width_are_accounted_for(read):
+    assert "line 2" in read(text([ROWS[0][:3], *ROWS])).notes[0]
+    with pytest.raises(BadInput, match="30 lines without the 4 columns"):
+        read(text([row[:3] for row in ROWS[:30]] + ROWS))
+
+
+def test_a_parked_robot_is_pointed_out(noctule, tmp_path):
+    parked = [(800 + index % 3, 1500 - index % 2, 0, "straight") for index in range(120)]
+    for rows, is_parked in ((ROWS, False), (parked + ROWS, True)):
+        outcome = noctule("inspect", write_log(tmp_path / "a.csv", rows), "--sensors", "1,2,3")
+        assert ("stand still in 50%" in outcome.err) == is_parked
+
+
 def test_a_heading_gives_the_unit(read):
     rows = [(*(value // 10 for value in row[:3]), row[3]) for row in ROWS]
     log = read(text(rows, "l_cm,f (cm),r[cm],steer"), LogFormat(["1", "2", "3"], "steer"))

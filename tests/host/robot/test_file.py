@@ -19,6 +19,11 @@ def test_init_wires_every_robot_that_fits_and_refuses_the_rest(board, driver):
         robot_toml(board, most + 1, driver)
 
 
+def test_a_full_esp32_still_has_a_button_and_an_led():
+    config = built(board="esp32", driver="drv8833").firmware_config()
+    assert (config["button"], config["led"], config["motors"]["standby"]) == (17, 2, None)
+
+
 def test_init_writes_the_simulators_robot_prints_its_wiring_and_overwrites_nothing(noctule, tmp_path):
     path = tmp_path / "robot.toml"
     table = noctule("init", "--board", "pico", "--out", path).out

@@ -1,4 +1,5 @@
 import csv
+import json
 import os
 import subprocess
 import sys
@@ -76,6 +77,25 @@ def test_a_log_counts_lost_frames_and_carries_on_after_an_unplugged_cable(tmp_pa
     assert recording.lost == sum(lost) and 1 in lost and max(lost) > 66
     assert recording.rows + recording.lost == pytest.approx(5000 / 30, abs=2)
     assert told[-1] == "The board is back."
+
+
+def test_a_board_that_never_returns_is_a_failure_with_its_rows_kept_and_the_rest_counted(
+    noctule, tmp_path, monkeypatch
+):
+    cable = Cable(virtual_robot())
+    monkeypatch.setattr("noctule.link.board.open_port", lambda name: cable)
+    outcome = noctule("log", "--out", tmp_path / "log.csv", "--seconds", 1.2, "--json")
+    figures = json.loads(outcome.out)
+    assert outcome.code == 1 and figures["rows"] == len(rows_of(tmp_path / "log.csv")) < 30
+    assert figures["rows"] + figures["lost"] == pytest.approx(40, abs=1)
+
+
+def test_steering_that_a_model_has_no_class_for_counts_as_wrong(noctule, tmp_path):
+    keys = iter([["up"], *[[]] * 30, ["right"], *[[]] * 60, ["quit"]])
+    drive(connect(virtual_robot().port()), PersonHelm(keys.__next__), log=tmp_path / "log.csv")
+    save_model(rule_model(), tmp_path / "rule.gcn")
+    figures = noctule("score", tmp_path / "rule.gcn", tmp_path / "log.csv", "--json").json
+    assert figures["recall"] == {"straight": 1, "-30° (no class)": 0} and figures["accuracy"] < 0.4
 
 
 @pytest.mark.parametrize("use_socket", [False, True], ids=["pty", "socket"])
