@@ -20,7 +20,8 @@ _VANISHED_COST = 0.02
 _VANISHED_COST_PER_SHARE = 1.5
 _MOST_VANISHED_COST = 0.15
 _ENOUGH_RECALL = 0.4  # that cost falls with the square of the recall, to nothing at this
-_COST_PER_DOUBLING = 0.0003  # of the tables
+_COST_PER_DOUBLING = 0.0001  # of the tables
+_COST_PER_OFFSET = 0.003  # of the widest layer, which remembers places and so does better on blocks than on new laps
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +54,8 @@ class LogJudge:
         if self.trainer.set_cells:
             fitness = paper_fitness(1 - score.accuracy, genome.layers)
         else:
-            fitness = self._error(genome, score, totals) + _vanishing(score) + _COST_PER_DOUBLING * log2(table_bytes)
+            size_cost = _COST_PER_DOUBLING * log2(table_bytes) + _COST_PER_OFFSET * max(map(len, genome.pre))
+            fitness = self._error(genome, score, totals) + _vanishing(score) + size_cost
         recall = min(score.recall.values())
         return {"fitness": fitness, "accuracy": score.accuracy, "lowest_recall": recall, "table_bytes": table_bytes}
 

@@ -16,22 +16,7 @@ FOLDS = 4
 _FOLD_OF_BLOCK = np.array((0, 2, 3, 1, 3, 1, 2, 0, 2, 0, 1, 3))
 GRAY_STEP_MM = 70
 GRAY_BITS = 6
-SHAPES = (
-    (2, 2),
-    (4, 2),
-    (4, 3),
-    (4, 4),
-    (5, 4),
-    (6, 4),
-    (7, 4),
-    (8, 4),
-    (8, 5),
-    (8, 6),
-    (8, 8),
-    (10, 8),
-    (12, 8),
-    (16, 8),
-)
+SHAPES = ((2, 2), (4, 2), (4, 4), (6, 4), (7, 4), (8, 4), (8, 6), (8, 8), (12, 8), (16, 8), (20, 8), (24, 8))
 
 _LOOK_UPS_PER_TRIAL = 2_500_000  # so that a large candidate takes no longer than a small one
 _UPDATES_PER_TRIAL = (8000, 24_000)
