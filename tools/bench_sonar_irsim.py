@@ -16,7 +16,7 @@ OBSTACLES = 20
 def scene() -> dict[str, object]:
     """A robot with a 7-beam lidar that circles in the middle of 20 boxes, so that it never stops."""
     rng = random.Random(0)
-    boxes = []
+    boxes: list[object] = []
     while len(boxes) < OBSTACLES:
         x, y = rng.uniform(0, 6), rng.uniform(0, 6)
         shape = {"name": "rectangle", "length": rng.uniform(0.2, 0.8), "width": rng.uniform(0.2, 0.8)}

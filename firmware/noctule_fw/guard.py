@@ -79,7 +79,5 @@ def _lose_patience(state: "Numbers", config: "Numbers", view: int, turn: int) ->
     state[BLOCKED_MS] += state[ELAPSED_MS]
     state[BLOCKED_TURN] += turn
     if state[BLOCKED_MS] > config[PATIENCE_MS]:
-        if state[BLOCKED_TURN]:
-            state[ESCAPE] = 1 if state[BLOCKED_TURN] > 0 else -1
-        else:
-            state[ESCAPE] = -1 if view == NEAR_LEFT else 1
+        goes_left = state[BLOCKED_TURN] > 0 or (state[BLOCKED_TURN] == 0 and view == NEAR_RIGHT)
+        state[ESCAPE] = 1 if goes_left else -1

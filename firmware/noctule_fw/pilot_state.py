@@ -37,7 +37,7 @@ BLOCKED_TURN = 57
 ESCAPE = 58
 # and the signals, which signals.py names.
 SIGNALS = 59
-STATE_SIZE = 70
+STATE_SIZE = 71
 
 # `config`, which never changes.
 ANGLE_DEG = 0  # each

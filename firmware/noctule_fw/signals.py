@@ -18,12 +18,13 @@ NAMES = (
     "turn_slow",  # and over 2 s
     "detour",  # ground lost since the nearest approach to the goal, in ms at top speed
     "stalled",  # time since that nearest approach, in steps of 4 ms
+    "frustration",  # the same, but new ground wears it down gradually
     "blocked",  # ms for which the guard has seen something near
     "direction",  # the paper's: the bearing from 0 to 359, counted to the right
     "obstacle",  # the paper's: 1 if the robot steers past the goal because something lies between
 )
 BEARING, BEARING_WOUND, BEARING_SLOW, OFF_COURSE, TURN_FAST, TURN_SLOW = range(SIGNALS, SIGNALS + 6)
-DETOUR, STALLED, BLOCKED, DIRECTION, OBSTACLE = range(SIGNALS + 6, SIGNALS + len(NAMES))
+DETOUR, STALLED, FRUSTRATION, BLOCKED, DIRECTION, OBSTACLE = range(SIGNALS + 6, SIGNALS + len(NAMES))
 
 DEGREE = 100  # averages of angles are in hundredths of a degree
 SHARE = 16  # and averages of speeds in sixteenths of the wheel law's shares
@@ -53,6 +54,8 @@ def recollect(state: "Numbers") -> None:
     stalled = 0 if detour < 0 else state[STALLED] + elapsed_ms // 4
     state[DETOUR] = 0 if detour < 0 else detour if detour < _LIMIT else _LIMIT
     state[STALLED] = stalled if stalled < _LIMIT else _LIMIT
+    frustration = state[FRUSTRATION] + (elapsed_ms // 4 if detour >= 0 else 2 * detour)
+    state[FRUSTRATION] = 0 if frustration < 0 else frustration if frustration < _LIMIT else _LIMIT
     state[BLOCKED] = state[BLOCKED_MS]
 
 

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from noctule.driving.examples import Examples
 from noctule.driving.layout import steering_deg
 from noctule.driving.optimiser import Adam, improve
 from noctule.driving.policy import Policy
@@ -22,28 +23,25 @@ _CRITIC_RATE = 0.003
 
 @dataclass(frozen=True, eq=False)
 class Demonstration:
+    """What a teacher made of some examples, as [batch, step, clip]."""
+
     teacher: Policy
     states: Integers
-    """[batch, step, clip]"""
     chances: Singles
     values: Singles
 
     @classmethod
-    def of(cls, teacher: Policy, states: Integers, rng: np.random.Generator) -> Self:
-        """`states` is [example], in the order in which they were driven."""
-        batches = max(1, len(states) // (_CLIP * _CLIPS_A_BATCH))
-        clips = np.resize(rng.permutation(-(-len(states) // _CLIP)), (batches, 1, _CLIPS_A_BATCH))
-        batched = states.take(clips * _CLIP + np.arange(_CLIP)[:, None], axis=0, mode="clip")
-        reader, classes = _Reader(teacher), teacher.architecture.classes
-        totals = np.array([reader.totals(teacher.tables, batch).copy() for batch in batched])
-        return cls(teacher, batched, _chances(totals, classes), totals[..., classes])
+    def of(cls, teacher: Policy, seen: Examples, rng: np.random.Generator) -> Self:
+        states, reader, classes = seen.states[_batches(seen, rng)], _Reader(teacher), teacher.architecture.classes
+        totals = np.array([reader.totals(teacher.tables, batch).copy() for batch in states])
+        return cls(teacher, states, _chances(totals, classes), totals[..., classes])
 
     def copy(self, architecture: Architecture, updates: int) -> tuple[Policy, float]:
         """Also returns by how many degrees its mean steering is off, which is fair to every class count."""
-        pupil = replace(Policy.blank(self.teacher.robot, architecture), hint_weights=self.teacher.hint_weights)
+        pupil = Policy.blank(self.teacher.robot, architecture)
         adam, reader, classes = Adam.of(pupil.tables), _Reader(pupil), architecture.classes
         angles_deg, pulls, errors_deg = steering_deg(classes), np.zeros_like(reader.trail.totals), []
-        wanted = np.einsum("...t,tc->...c", self.chances, _sharing(self.teacher.architecture.classes, classes))
+        wanted = np.einsum("...t,tc->...c", self.chances, _shares(steering_deg(self.chances.shape[-1]), classes))
         for update in range(1, updates + 1):
             batch = update % len(self.states)
             totals = reader.totals(adam.weights, self.states[batch])
@@ -54,7 +52,7 @@ class Demonstration:
                 errors_deg.append(abs(np.einsum("...c,c", pulls[..., :classes], angles_deg)).mean())
             rates = pupil.rates(pace * _RATE, pace * _CRITIC_RATE)
             improve(adam, pupil.wires, reader.tracks, reader.trail, pulls, rates, update)
-        return replace(pupil, tables=adam.weights), float(np.mean(errors_deg))
+        return replace(pupil, tables=adam.weights, hint_weights=self.teacher.hint_weights), float(np.mean(errors_deg))
 
 
 class _Reader:
@@ -73,12 +71,18 @@ def _chances(totals: Singles, classes: int) -> Singles:
     # With the classes first, numpy's loops are long ones.
     logits = np.ascontiguousarray(np.moveaxis(totals[..., :classes], -1, 0))
     odds = np.exp(np.maximum(logits - logits.max(axis=0), -20))
-    return np.moveaxis(odds / odds.sum(axis=0), 0, -1)
+    return np.asarray(np.moveaxis(odds / odds.sum(axis=0), 0, -1))
 
 
-def _sharing(taught: int, classes: int) -> NDArray[np.float32]:
-    """[teacher's class, pupil's class]: an angle between two classes is shared by them."""
+def _batches(seen: Examples, rng: np.random.Generator) -> NDArray[np.intp]:
+    count = len(seen.states)
+    shape = (max(1, count // (_CLIP * _CLIPS_A_BATCH)), 1, _CLIPS_A_BATCH)
+    clips = np.resize(rng.permutation(-(-count // _CLIP)), shape)
+    return np.asarray(np.minimum(clips * _CLIP + np.arange(_CLIP)[:, None], count - 1))
+
+
+def _shares(steer_deg: Integers, classes: int) -> Singles:
+    """One more axis, of the classes: an angle between two of them is shared by the two."""
     angles_deg = steering_deg(classes)
-    apart = abs(steering_deg(taught)[:, None] - angles_deg) / np.diff(np.sort(angles_deg)).mean()
-    shares = np.maximum(1 - apart, 0)
-    return np.asarray(shares / shares.sum(axis=1, keepdims=True), np.float32)
+    shares = np.maximum(1 - abs(steer_deg[..., None] - angles_deg) / np.diff(np.sort(angles_deg)).mean(), 0)
+    return np.asarray(shares / shares.sum(axis=-1, keepdims=True), np.float32)

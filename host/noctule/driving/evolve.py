@@ -67,7 +67,7 @@ def _refuse_the_hopeless(settings: DriverSearch, robot: Robot) -> None:
         )
     breeder, rng = breeder_for(settings, robot), np.random.default_rng(0)
     breeder.trimmed(breeder.random(rng), rng)
-    Grounds(settings, robot, 0).rooms(Stream.TRAINING, range(len(SUITES)), tuple(SUITES))
+    Grounds(settings, robot, 0).practice_rooms(2)
 
 
 def _claim(out: Path, described: dict[str, object], resume: bool, force: bool) -> RunFolder:

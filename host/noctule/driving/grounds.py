@@ -1,6 +1,6 @@
 """The rooms that training and validation draw on. Test rooms are not among them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from noctule_sim.sonar.suites import Stream, draw_room
 from noctule_sim.sonar.world import World
 
 MIX = ("flat", "flat", "clutter")  # doorways are the harder lesson
+_CROWDING = 1.75
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,13 @@ class Grounds:
         """The suites in `names` take turns."""
         suites = [self.world.suite(name, self.robot) for name in names]
         return [draw_room(suites[index % len(suites)], index, seed=self.seed, stream=stream) for index in indices]
+
+    def practice_rooms(self, count: int) -> list[Room]:
+        """Most are crowded flats, since a blocked doorway is too rare in a usual one to learn from."""
+        flat = self.world.flat
+        more = {"boxes": round(_CROWDING * flat.boxes), "poles": round(_CROWDING * flat.poles)}
+        crowded = replace(self, world=self.world.model_copy(update={"flat": flat.model_copy(update=more)}))
+        return crowded.rooms(Stream.TRAINING, range(count), ("clutter", "flat", "flat", "flat"))
 
     def trial(self, stream: Stream, indices: range, names: tuple[str, ...] = MIX, *, wander: bool = False) -> Trial:
         luck = draw_luck(np.random.default_rng([stream, self.seed, indices.start]), len(indices))

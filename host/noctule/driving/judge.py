@@ -10,6 +10,7 @@ from noctule.gcn.genome import Genome
 from noctule.runs.folder import Figures
 from noctule_sim.sonar.runs import Trial, rates
 
+_SLOTS_A_CHOICE = 4  # far quicker to simulate than 1, and it drives much the same
 # Fitness counts in runs that miss their goal, as a share of all runs.
 _COLLISION = 2.0
 _SECOND = 0.002
@@ -23,14 +24,13 @@ class DrivingJudge:
     demonstration: Demonstration
     trial: Trial
     copy_updates: int
-    slots_a_step: int
 
     def pupil(self, genome: Genome, effort: int = 1) -> tuple[Policy, float]:
         return self.demonstration.copy(architecture_of(genome, self.trial.robot), effort * self.copy_updates)
 
     def __call__(self, genome: Genome) -> Figures:
         pupil, error_deg = self.pupil(genome)
-        drove = rates(self.trial.run(pupil.driver(), slots=self.slots_a_step))
+        drove = rates(self.trial.run(pupil.driver(), slots=_SLOTS_A_CHOICE))
         table_bytes = pupil.architecture.table_bytes
         time_us = decision_us(pupil.architecture, len(self.trial.robot.sonar))
         driving = 1 - drove["goal_rate"] + _COLLISION * drove["collision_rate"] + _SECOND * drove["seconds"]

@@ -15,14 +15,14 @@ CLASS_COUNTS = (5, 7, 9, 11)
 COLUMNS = (4, 5, 6, 8)
 
 # Each row of the matrix is one input, cut at about these levels.
-_CLEARANCE_MM = (50, 90, 140, 200, 280, 400, 580, 980)
+_CLEARANCE_MM = (50, 100, 160, 240, 360, 550, 900, 1600)
 _SIGNAL_ROWS = (
     ("bearing_wound", (-200, -150, -110, -80, -55, -35, -18, -6)),
     ("bearing_wound", (5, 17, 34, 54, 79, 109, 149, 199)),
     ("bearing_slow", tuple(DEGREE * level for level in (-110, -65, -35, -12, 12, 35, 65, 110))),
     ("turn_fast", tuple(SHARE * level for level in (-420, -270, -140, -40, 40, 140, 270, 420))),
     ("turn_slow", tuple(SHARE * level for level in (-280, -160, -80, -25, 25, 80, 160, 280))),
-    ("stalled", (0, 200, 500, 1000, 1800, 3000, 5000, 8000)),
+    ("frustration", (0, 300, 800, 1500, 2500, 4000, 6500, 10000)),
     ("off_course", tuple(DEGREE * level for level in (1, 8, 16, 30, 45, 65, 90, 120))),
 )
 SIGNALS = tuple(dict.fromkeys(name for name, _ in _SIGNAL_ROWS))

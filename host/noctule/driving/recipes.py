@@ -70,16 +70,15 @@ class Recipe:
         settings, grounds = self.settings, self.grounds
         rng = np.random.default_rng([self.seed, 0])
         self._report(0)(0, 1, "drawing rooms and compiling")
-        course = Course.of(grounds.rooms(Stream.TRAINING, range(settings.training_rooms)), self.robot, settings)
+        course = Course.of(grounds.practice_rooms(settings.training_rooms), self.robot, settings)
         blank = Policy.blank(self.robot, architecture_of(self._teacher_genome(rng), self.robot))
         teacher = self._practise("teacher", blank, course, settings.teacher_rounds, 0)
         driver, lessons = teacher.driver(), grounds.lessons(1 + settings.examples // _EXAMPLES_A_ROOM)
         seen = Examples.joined([watch(lesson, driver, driver, settings.examples) for lesson in lessons])
         judge = DrivingJudge(
-            Demonstration.of(teacher, seen.states, rng),
+            Demonstration.of(teacher, seen, rng),
             grounds.trial(Stream.VALIDATION, range(settings.judging_rooms)),
             settings.copy_updates,
-            settings.training.slots_a_step(self.robot),
         )
         genome, history = self._search(judge, "{goal_rate:.1%} goals", settings.teacher_rounds)
         pupil, _ = judge.pupil(genome, _FINAL_COPY_EFFORT)

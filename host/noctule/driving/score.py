@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from joblib import Parallel, delayed
+from numpy.lib.recfunctions import repack_fields
 from numpy.typing import NDArray
 
 from noctule.driving.grounds import Grounds
@@ -32,7 +33,7 @@ SUBJECT = "driver"
 _RUNS_A_JOB = 250
 _TREE_ROOMS = 240
 _TREE_EXAMPLES = 120_000
-_KEPT = ("outcome", "time_ms", "distance_m", "cells", "blocked_ms", "wanders", "pings")
+_KEPT = ["outcome", "time_ms", "distance_m", "cells", "blocked_ms", "wanders"]
 _COUNTED = {"goal": GOAL, "collision": COLLISION, "timeout": TIME_OUT}
 
 
@@ -100,10 +101,11 @@ def score_driver(
     report(0, len(parts), "preparing the drivers")
     contenders = {SUBJECT: Contender(driver)} | {name: _baseline(name, driver, grounds) for name in baselines}
     conditions = {USUAL: {}, **(STRESSES if stress else {})}
-    luck = np.split(draw_luck(np.random.default_rng(seed), sum(len(run) for _, run in parts)), _ends(parts))
+    ends = np.cumsum([len(indices) for _, indices in parts])
+    luck = np.split(draw_luck(np.random.default_rng(seed), ends[-1]), ends[:-1])
     work = (
         delayed(_drive)(grounds, place, indices, own_luck, wander, conditions, contenders)
-        for (place, indices), own_luck in zip(parts, luck, strict=False)
+        for (place, indices), own_luck in zip(parts, luck, strict=True)
     )
     results = []
     for result in Parallel(n_jobs=jobs or -1, prefer="threads", return_as="generator")(work):
@@ -131,10 +133,6 @@ def _parts(where: str | Sequence[Room], runs: int, grounds: Grounds, wander: boo
     return [(place, range(start, min(start + _RUNS_A_JOB, runs))) for place in places for start in starts]
 
 
-def _ends(parts: list[tuple[str | Room, range]]) -> list[int]:
-    return np.cumsum([len(indices) for _, indices in parts]).tolist()
-
-
 def _baseline(name: str, driver: Driver, grounds: Grounds) -> Contender:
     if name == "rule":
         return Contender(Rule())
@@ -145,7 +143,8 @@ def _baseline(name: str, driver: Driver, grounds: Grounds) -> Contender:
     # The tree learns in ordinary training rooms, from whichever of the two drives them better.
     lessons = grounds.lessons(_TREE_ROOMS)
     trial = replace(lessons[0], luck=lessons[0].luck[: _TREE_ROOMS // 2])
-    teacher = max((driver, Rule()), key=lambda teacher: rates(trial.run(teacher, slots=2))["goal_rate"])
+    teachers: list[Driver] = [driver, Rule()]
+    teacher = max(teachers, key=lambda teacher: rates(trial.run(teacher, slots=2))["goal_rate"])
     return Contender(grow_tree(teacher, lessons, _TREE_EXAMPLES, grounds.seed))
 
 
@@ -163,8 +162,7 @@ def _drive(
     for condition, changes in conditions.items():
         trial = Trial(scenery, grounds.robot, grounds.world.model_copy(update=changes), luck, wander)
         for name, (driver, guarded) in contenders.items():
-            bodies = trial.run(driver, guarded=guarded)
-            ended[condition, name] = np.rec.fromarrays([bodies[key] for key in _KEPT], names=_KEPT).view(np.ndarray)
+            ended[condition, name] = repack_fields(trial.run(driver, guarded=guarded)[_KEPT])
     return ended
 
 

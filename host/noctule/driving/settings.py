@@ -14,17 +14,17 @@ class Training(Settings):
     learners: int = Field(default=2, ge=1, le=256)
     """They practise side by side, so this many cores can work. It changes the result, which `--jobs` never does."""
     robots: int = Field(default=64, ge=1, le=1024)
-    updates_a_round: int = Field(default=100, ge=1, le=10_000)
-    step_ms: int = Field(default=150, ge=10, le=1000)
+    updates_a_round: int = Field(default=50, ge=1, le=10_000)
+    step_ms: int = Field(default=660, ge=10, le=2000)
     """A learner holds each choice this long, which makes its effect large enough to see."""
-    discount: float = Field(default=0.997, gt=0, lt=1)
-    trace: float = Field(default=0.92, ge=0, le=1)
+    discount: float = Field(default=0.993, gt=0, lt=1)
+    trace: float = Field(default=0.82, ge=0, le=1)
     actor_rate: float = Field(default=0.002, gt=0, le=1)
-    critic_rate: float = Field(default=0.001, gt=0, le=0.01)
-    entropy_m: float = Field(default=0.002, ge=0, le=1)
-    collision_m: float = Field(default=6, ge=0, le=100)
+    critic_rate: float = Field(default=0.0005, gt=0, le=0.01)
+    entropy_m: float = Field(default=0.005, ge=0, le=1)
+    collision_m: float = Field(default=4, ge=0, le=100)
     replay_share: float = Field(default=0.7, ge=0, lt=1)
-    wander_share: float = Field(default=0.2, ge=0, le=1)
+    wander_share: float = Field(default=0.15, ge=0, le=1)
     stress_share: float = Field(default=0.15, ge=0, le=1)
     """Of the runs, for each stress by itself."""
 
@@ -43,15 +43,15 @@ class DriverSearch(World):
     crossover_share: float = Field(default=0.25, ge=0, le=1)
     wiring: Literal["evolved", "random"] = "evolved"
     """`random` skips the search and takes a random network that fills the budget, for comparison."""
-    training_rooms: int = Field(default=6000, ge=3, le=20_000)
+    training_rooms: int = Field(default=9000, ge=3, le=20_000)
     judging_rooms: int = Field(default=300, ge=3, le=20_000)
     """Validation rooms in which each candidate drives."""
     validation_rooms: int = Field(default=1000, ge=1, le=20_000)
     """More of them in each suite, for the finished model."""
     examples: int = Field(default=100_000, ge=10, le=500_000)
     copy_updates: int = Field(default=120, ge=1, le=100_000)
-    teacher_rounds: int = Field(default=30, ge=1, le=100_000)
-    final_rounds: int = Field(default=100, ge=1, le=100_000)
+    teacher_rounds: int = Field(default=20, ge=1, le=100_000)
+    final_rounds: int = Field(default=84, ge=1, le=100_000)
     training: Training = Training()
 
     @classmethod
@@ -59,7 +59,8 @@ class DriverSearch(World):
         """A fair driver in about a tenth of the time."""
         rooms = {"training_rooms": 900, "judging_rooms": 90, "validation_rooms": 200, "examples": 30_000}
         search = {"generations": 3, "population": 8, "elites": 2, "copy_updates": 80}
-        return cls.model_validate({**rooms, **search, "teacher_rounds": 6, "final_rounds": 6})
+        rounds = {"teacher_rounds": 7, "final_rounds": 7, "training": {"robots": 48, "step_ms": 450}}
+        return cls.model_validate({**rooms, **search, **rounds})
 
     @classmethod
     def paper(cls) -> Self:

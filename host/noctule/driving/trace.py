@@ -6,7 +6,7 @@ import numpy as np
 
 from noctule.driving.model_driver import model_driver
 from noctule.gcn.model import Model
-from noctule_sim.sonar.bodies import OUTCOMES, draw_luck
+from noctule_sim.sonar.bodies import OUTCOMES, Bodies, draw_luck
 from noctule_sim.sonar.fleet import Driver, Integers
 from noctule_sim.sonar.outline import Floats
 from noctule_sim.sonar.physics import Physics
@@ -53,7 +53,8 @@ def trace_drive(
     driver = model_driver(driver, robot) if isinstance(driver, Model) else driver
     luck = draw_luck(np.random.default_rng(seed), run + 1)[run:]
     fleet = Trial(Scenery.of([room]), robot, physics, luck, wander).fleet()
-    bodies, distances, choices = [], [], []
+    bodies: list[Bodies] = []
+    distances, choices = [], []
     while not bodies or not bodies[-1]["outcome"][0]:
         steer_deg = np.array(driver(fleet.seen), np.int32)
         bodies.append(fleet.bodies.copy())

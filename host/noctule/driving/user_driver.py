@@ -33,7 +33,7 @@ class UserDriver:
                 f"{self.path}: {self.name} should return a finite steering angle for each of the "
                 f"{len(seen.state)} robots that it is given."
             )
-        return np.rint(steer_deg.clip(-180, 180)).astype(np.int32)
+        return np.asarray(np.rint(steer_deg.clip(-180, 180)), np.int32)
 
 
 def load_driver(spec: str) -> UserDriver:

@@ -31,7 +31,7 @@ SILENCE_M = 1e3
 _LOW, _HIGH, _BASE, _RISE = 8, 9, 10, 11  # fields that follow a piece's own in the scratch space
 _GROUP = 2 * BLOCK
 _SEAM = 1e-6  # faces overlap by this slope, so that no ray slips between two
-_PAST = 4e-6
+_PAST = 3e-5  # and rays keep this far from a face's end, where rounding could not tell two faces apart
 _NEARER_M = 5e-4  # a corner is tested for cover this far in front, so that its own faces do not hide it
 
 Hit = tuple[Lanes, Lanes]
@@ -119,7 +119,7 @@ def _echoes(scratch: Singles, group: int, count: int, beam: Beam) -> Lanes:
     is_pole = load(scratch, group + RADIUS * WIDTH)
     across = where_positive(is_pole, load(scratch, group + AY * WIDTH), load(scratch, group + _RISE * WIDTH))
     ahead = where_positive(is_pole, load(scratch, group + AX * WIDTH), load(scratch, group + _BASE * WIDTH))
-    foot = minimum(maximum(across / maximum(ahead, 1e-9), low + _SEAM), high - _SEAM)
+    foot = minimum(maximum(across / maximum(ahead, 1e-9), low + _PAST), high - _PAST)
     right, left = low - _PAST, high + _PAST
     on_foot = on_right = on_left = (spread(1 / SILENCE_M), spread(0.0))
     for piece in range(count):

@@ -19,13 +19,13 @@ _TOUCH = 1e-7  # in metres or radians
 _MAX_ARCS = 32
 
 
-def outline(boxes: Floats, poles: Floats, max_corners: int) -> Floats | None:
+def outline(boxes: Floats, poles: Floats, max_crossings: int) -> Floats | None:
     """[piece, field] for boxes (x, y, width, height, radians) and poles (x, y, radius).
 
-    None if they make more than `max_corners` inside corners.
+    None if their edges cross more than `max_crossings` times.
     """
     solids = 4 * len(boxes) + len(poles)
-    pieces = np.zeros((solids + max_corners + 1, PIECE_FIELDS))
+    pieces = np.zeros((solids + max_crossings + 1, PIECE_FIELDS))
     count = _trace(boxes, poles, pieces, np.empty((_MAX_ARCS, 2)))
     return pieces[:count].copy() if count < len(pieces) else None
 
@@ -111,6 +111,7 @@ def _trace(boxes: Floats, poles: Floats, pieces: Floats, arcs: Floats) -> int:
     for pole in range(len(poles)):
         count = _add_point(pieces, count, poles[pole, 0], poles[pole, 1], poles[pole, 2])
     count = _add_faces(boxes, pieces, count, arcs)
+    spare = len(pieces) - count  # buried crossings count too, which bounds the time
     for face in range(faces):
         x, y = pieces[face, AX], pieces[face, AY]
         ex, ey = pieces[face, BX] - x, pieces[face, BY] - y
@@ -124,10 +125,11 @@ def _trace(boxes: Floats, poles: Floats, pieces: Floats, arcs: Floats) -> int:
                 chord = poles[pole, 2] ** 2 * length - (dx * ey - dy * ex) ** 2
                 side = 1.0 if other % 2 else -1.0
                 along = (dx * ex + dy * ey + side * math.sqrt(chord)) / length if chord > 0 else -1.0
+            spare -= 0 < along < 1
             if 0 < along < 1 and _opening(boxes, x + along * ex, y + along * ey, arcs) > 1e-4:
                 count = _add_point(pieces, count, x + along * ex, y + along * ey, CORNER_RADIUS_M)
-        if count == len(pieces):
-            break
+        if spare <= 0:
+            return len(pieces)
     return count
 
 

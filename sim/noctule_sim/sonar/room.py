@@ -10,7 +10,7 @@ from noctule_sim.errors import BadInput
 from noctule_sim.sonar.outline import BY, Floats, clearances, outline
 from noctule_sim.sonar.passage import Point, can_pass
 
-MAX_INSIDE_CORNERS = 30_000
+MAX_CROSSINGS = 50_000
 _OUTER_WALL_M = 1.0
 
 
@@ -38,9 +38,10 @@ class Room:
     @cached_property
     def pieces(self) -> Floats:
         """The faces, poles and inside corners that reach into the room."""
-        pieces = outline(self.solid_boxes, self.poles, min(MAX_INSIDE_CORNERS, 8 * len(self.solid_boxes) ** 2))
+        boxes, poles = len(self.solid_boxes), len(self.poles)
+        pieces = outline(self.solid_boxes, self.poles, min(MAX_CROSSINGS, 8 * boxes * (boxes + poles)))
         if pieces is None:
-            raise BadInput(f"{self.name}: the shapes cross in over {MAX_INSIDE_CORNERS:,} places; let fewer overlap.")
+            raise BadInput(f"{self.name}: the shapes cross in over {MAX_CROSSINGS:,} places; let fewer overlap.")
         ends, reach = pieces[:, : BY + 1].reshape(-1, 2, 2), pieces[:, BY + 1, None] + 1e-6
         inside = (ends.max(axis=1) + reach > 0) & (ends.min(axis=1) - reach < self.size)
         kept: Floats = pieces[inside.all(axis=1)]

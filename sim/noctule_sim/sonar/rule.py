@@ -1,6 +1,7 @@
 """The hand-written baseline: pull toward the goal, push away from echoes, and hold one side round an obstacle."""
 
 import math
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -12,21 +13,28 @@ from noctule_sim.sonar.compiled import compiled
 from noctule_sim.sonar.fleet import Integers, Observations
 
 
-class Rule(NamedTuple):
-    """A `Driver`. The defaults are the best that a search found on validation rooms."""
+class Gains(NamedTuple):
+    """The defaults are what `python -m tools.bench_driving tune_rule` found on validation rooms."""
 
-    pull: float = 1.5
-    most_pull_deg: float = 50.0
-    turn_round_deg: float = 100.0
+    pull: float = 1.2
+    most_pull_deg: float = 64.0
+    turn_round_deg: float = 45.0
     push_deg: float = 120.0
-    push_ahead_mm: float = 450.0
-    push_beside_mm: float = 220.0
-    dodge_deg: float = 120.0
-    dodge_mm: float = 400.0
-    dodge_half_width_mm: float = 70.0
-    release_mm: float = 100.0
-    goal_preference_mm: float = 8.0
-    stubborn_after: float = 200.0
+    push_ahead_mm: float = 410.0
+    push_beside_mm: float = 150.0
+    dodge_deg: float = 87.0
+    dodge_mm: float = 230.0
+    dodge_half_width_mm: float = 60.0
+    release_mm: float = 53.0
+    goal_preference_mm: float = 30.0
+    stubborn_after: float = 133.0
+
+
+@dataclass(frozen=True)
+class Rule:
+    """A `Driver`."""
+
+    gains: Gains = field(default_factory=Gains)
 
     def __call__(self, seen: Observations) -> Integers:
         if "rule" not in seen.memory:
@@ -34,11 +42,11 @@ class Rule(NamedTuple):
             ways = np.stack([np.cos(radians), np.sin(radians)], axis=1)
             seen.memory["rule"] = ways, np.zeros(len(seen.state)), np.zeros(len(seen.state), np.int32)
         ways, sides, steer_deg = seen.memory["rule"]
-        _steer(self, seen.state, seen.running, ways, sides, steer_deg)
+        _steer(self.gains, seen.state, seen.running, ways, sides, steer_deg)
         return np.asarray(steer_deg)
 
 
-def _survey(rule: Rule, state: Integers, ways: NDArray[np.float64]) -> tuple[float, float, float]:
+def _survey(rule: Gains, state: Integers, ways: NDArray[np.float64]) -> tuple[float, float, float]:
     """The free way ahead, the sideways push of near echoes, and how much more room there is on the left."""
     ahead_mm, push_deg, lean_mm = 1e4, 0.0, 0.0
     for sonar in range(len(ways)):
@@ -56,7 +64,7 @@ def _survey(rule: Rule, state: Integers, ways: NDArray[np.float64]) -> tuple[flo
 
 @compiled
 def _steer(
-    rule: Rule,
+    rule: Gains,
     states: Integers,
     running: NDArray[np.bool_],
     ways: NDArray[np.float64],

@@ -1,0 +1,97 @@
+import json
+
+import numpy as np
+import pytest
+
+from noctule.driving.course import Course
+from noctule.driving.evolve import evolve_driver
+from noctule.driving.settings import DriverSearch
+from noctule.gcn.cost import DECISION_LIMIT_US, decision_us
+from noctule.gcn.file import load_model, model_to_bytes
+from noctule_sim.settings import overridden
+from noctule_sim.sonar.physics import Physics
+from noctule_sim.sonar.robot import Robot
+from tests.sim.sonar.rooms import room_of
+
+TINY = {
+    **{"training_rooms": 12, "judging_rooms": 3, "validation_rooms": 2, "examples": 800, "time_limit_s": 10},
+    **{"generations": 2, "population": 4, "elites": 1, "copy_updates": 3, "teacher_rounds": 2, "final_rounds": 2},
+    **{"training.robots": 4, "training.updates_a_round": 3},
+}
+TINY_OPTIONS = [f"--set={key}={value}" for key, value in TINY.items()]
+SETTINGS = overridden(DriverSearch(), TINY)
+
+
+def test_a_short_run_learns_to_drive():
+    lengths = {"teacher_rounds": 2, "final_rounds": 2, "generations": 1, "training_rooms": 200, "validation_rooms": 60}
+    evolved = evolve_driver(overridden(DriverSearch.quick(), lengths))
+    assert evolved.validation["clutter"]["goal_rate"] > 0.9
+    assert evolved.validation["flat"]["goal_rate"] > 0.7
+    assert evolved.model.architecture.table_bytes <= 16_384
+    assert decision_us(evolved.model.architecture, 7) < DECISION_LIMIT_US
+
+
+def test_the_bytes_depend_on_the_seed_and_not_on_the_jobs():
+    one, three, other = (evolve_driver(SETTINGS, seed=seed, jobs=jobs).model for seed, jobs in ((0, 1), (0, 3), (1, 1)))
+    assert model_to_bytes(one) == model_to_bytes(three)
+    assert not np.array_equal(one.scores, other.scores)
+
+
+@pytest.mark.parametrize("stop_at", [1, 3, 5], ids=["teacher", "search", "final"])
+def test_a_stopped_run_resumes_to_the_same_bytes(tmp_path, noctule, stop_at):
+    def stop(done, total, status):
+        if done == stop_at:
+            raise KeyboardInterrupt
+
+    out, steps = tmp_path / "m.gcn", []
+    with pytest.raises(KeyboardInterrupt):
+        evolve_driver(SETTINGS, out=out, report=stop)
+    assert "--resume" in noctule("evolve", "--out", out, *TINY_OPTIONS).refusal()
+    evolve_driver(SETTINGS, out=out, resume=True, report=lambda done, total, status: steps.append(done))
+    assert [done for done in steps if done] == list(range(stop_at + 1, 7))
+    assert out.read_bytes() == model_to_bytes(evolve_driver(SETTINGS).model)
+
+
+def test_force_starts_every_stage_anew(tmp_path):
+    evolve_driver(SETTINGS, out=tmp_path / "m.gcn")
+    again = evolve_driver(SETTINGS, seed=1, out=tmp_path / "m.gcn", force=True).model
+    assert model_to_bytes(again) == model_to_bytes(evolve_driver(SETTINGS, seed=1).model)
+
+
+@pytest.mark.parametrize("choice", ["--method=default", "--method=paper", "--set=wiring=random"])
+@pytest.mark.parametrize("angles", [[0], [20, -20, 180, 90, -90, 135, -135, 50]], ids=["1 sonar", "8 sonars"])
+def test_the_command_fits_any_robot_and_budget(tmp_path, noctule, choice, angles):
+    robot, out = tmp_path / "robot.toml", tmp_path / "m.gcn"
+    robot.write_text("".join(f"[[sonar]]\nname = 's{angle}'\nangle_deg = {angle}\n" for angle in angles))
+    result = noctule(
+        "evolve", "--out", out, "--robot", robot, "--max-bytes", 2000, choice, "--json", *TINY_OPTIONS
+    ).json
+    model = load_model(out)
+    assert result["table_bytes"] == model.architecture.table_bytes <= 2000
+    assert [sensor.angle_deg for sensor in model.sensors] == angles
+    assert (model.signals == ("direction", "obstacle")) == (model.architecture.bits == 1) == ("paper" in choice)
+    assert json.loads((tmp_path / "m.gcn.run/settings.json").read_text())["max_bytes"] == 2000
+
+
+@pytest.mark.parametrize(
+    ("options", "sentence"),
+    [
+        (["--max-bytes", 100], "raise --max-bytes"),
+        (["--set", "training.robot=3"], "the nearest is robots"),
+        (["--set", "elites=99"], "fewer than the population"),
+        (["--set", "clutter.apart_m=9"], "None of 500 rooms"),
+        (["--robot", "sideways.toml"], "guard would never let"),
+    ],
+)
+def test_a_hopeless_run_is_refused_before_anything_is_written(tmp_path, monkeypatch, noctule, options, sentence):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "sideways.toml").write_text("[[sonar]]\nname = 'left'\nangle_deg = 90")
+    assert sentence in noctule("evolve", "--out", "m.gcn", *options).refusal()
+    assert not list(tmp_path.glob("m.gcn*"))
+
+
+def test_the_training_map_leads_round_a_wall():
+    room = room_of([(3, 2, 0.1, 4, 0)], size=(6, 6), start=(1, 1), goal=(5, 1))
+    to_goal_m = Course.of([room], Robot(), Physics()).to_goal_m[0]
+    assert to_goal_m[50, 40] == pytest.approx(3, abs=0.1)
+    assert to_goal_m[10, 10] == pytest.approx(2 * np.hypot(2, 3.2), rel=0.06)

@@ -1,0 +1,103 @@
+import importlib
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from noctule_fw.pilot import Pilot
+from noctule_fw.readings import NO_SONAR
+from noctule_fw.slot import take_bearing
+from noctule_sim.sonar.bodies import OUTCOMES, draw_luck
+from noctule_sim.sonar.physics import STRESSES, Physics
+from noctule_sim.sonar.robot import Robot
+from noctule_sim.sonar.rover import Rover
+from noctule_sim.sonar.rule import Rule
+from noctule_sim.sonar.runs import Trial, interval_95, rates
+from noctule_sim.sonar.scenery import Scenery
+from noctule_sim.sonar.suites import SUITES, Stream, draw_room
+from tests.sim.sonar.rooms import EXACT, POINT, room_of
+
+
+def trial_of(rooms, robot=None, wander=False, **physics):
+    luck = draw_luck(np.random.default_rng(0), len(rooms))
+    return Trial(Scenery.of(rooms), robot or Robot(), Physics(**physics), luck, wander)
+
+
+def straight_on(seen):
+    return np.zeros(len(seen.state), int)
+
+
+@pytest.fixture(scope="module")
+def rooms():
+    return [draw_room(SUITES["flat"], index, stream=Stream.VALIDATION) for index in range(100)]
+
+
+@pytest.mark.parametrize("robot", [Robot(), POINT], ids=["fan", "one sonar"])
+def test_the_compiled_firmware_does_what_the_plain_one_does(rooms, robot):
+    fleet = trial_of(rooms[:3], robot).fleet()
+    rover, pilot = Rover(rooms[2], robot, run=2), Pilot(robot.pilot_settings())
+    while rover.outcome == "running":
+        if (sonar := pilot.begin_slot(30)) != NO_SONAR:
+            pilot.record(sonar, *rover.ping(sonar))
+        take_bearing(pilot.state, pilot.config, rover.bearing_deg())
+        assert list(pilot.state) == fleet.seen.state[2].tolist()
+        steer_deg = fleet.seen.bearing_deg.copy()
+        pilot.drive(int(steer_deg[2]))
+        rover.move(pilot.left_mm_s, pilot.right_mm_s, 30)
+        fleet.step(steer_deg)
+    assert rover.outcome == OUTCOMES[fleet.bodies["outcome"][2]]
+    assert fleet.bodies["blocked_ms"][2] > 0
+
+
+def test_a_run_does_not_depend_on_the_runs_beside_it(rooms):
+    together, alone = trial_of(rooms[:20]).run(Rule()), trial_of(rooms[:1]).run(Rule())
+    assert together[0] == alone[0]
+
+
+def test_the_guard_alone_keeps_a_reckless_driver_off_the_walls():
+    trial = trial_of([room_of(size=(4, 4), start=(2, 2), heading_deg=None)] * 20, wander=True)
+    guarded, unguarded = rates(trial.run(straight_on)), rates(trial.run(straight_on, guarded=False))
+    assert (guarded["collision_rate"], unguarded["collision_rate"]) == (0, 1)
+    assert guarded["distance_m"] > 15
+    assert guarded["blocked_share"] > 0 == unguarded["blocked_share"]
+
+
+def test_wandering_counts_cells_so_that_spinning_cannot_score():
+    trial = trial_of([room_of(start=(10.1, 10.1))], wander=True, time_limit_s=9, **EXACT)
+    driving, spinning = rates(trial.run(straight_on)), rates(trial.run(lambda seen: [90]))
+    assert (driving["cells_visited"], driving["distance_m"]) == pytest.approx((5, 2.19), abs=0.01)
+    assert (spinning["cells_visited"], spinning["distance_m"]) == (1, 0)
+    assert "goal_rate" not in driving
+
+
+def test_the_rule_is_a_strong_baseline(rooms):
+    figures = rates(trial_of(rooms).run(Rule()))
+    assert figures["goal_rate"] > 0.9
+    assert figures["collision_rate"] < 0.02
+
+
+@pytest.mark.parametrize("changes", STRESSES.values(), ids=STRESSES)
+def test_each_stress_changes_the_drive(rooms, changes):
+    usual = trial_of(rooms[:4])
+    stressed = replace(usual, physics=Physics(**changes))
+    assert (stressed.run(Rule())["distance_m"] != usual.run(Rule())["distance_m"]).any()
+
+
+def test_intervals_are_wilsons():
+    assert interval_95(50, 100) == pytest.approx((0.4038, 0.5962), abs=1e-4)
+    assert interval_95(0, 3000) == pytest.approx((0, 0.00128), abs=1e-5)
+    assert interval_95(10, 10) == pytest.approx((0.7225, 1), abs=1e-4)
+
+
+def test_an_edit_to_a_called_file_is_not_hidden_by_the_cache(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    (tmp_path / "caller.py").write_text(
+        "from called import limit\nfrom noctule_sim.sonar.compiled import compiled\n"
+        "@compiled\ndef kernel():\n    return limit()\n"
+    )
+    for limit in (130, 200):
+        (tmp_path / "called.py").write_text(f"def limit():\n    return {limit}\n")
+        assert importlib.import_module("caller").kernel() == limit
+        del sys.modules["caller"], sys.modules["called"]

@@ -1,0 +1,120 @@
+"""How evolved drivers do on test rooms: `python -m tools.bench_driving NAME...`. Each function returns its figures.
+
+Models are kept in out/driving, and a later call resumes or reuses them.
+"""
+
+import argparse
+import json
+import time
+from collections.abc import Callable
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+import numpy as np
+
+from noctule.driving.evolve import evolve_driver
+from noctule.driving.grounds import Grounds
+from noctule.driving.score import score_driver
+from noctule.driving.settings import DriverSearch
+from noctule.gcn.cost import decision_us
+from noctule.gcn.file import load_model
+from noctule.gcn.model import Model
+from noctule_sim.sonar.robot import Robot
+from noctule_sim.sonar.rule import Gains, Rule
+from noctule_sim.sonar.runs import rates
+from noctule_sim.sonar.suites import SUITES, Stream
+from noctule_sim.sonar.world import World
+
+FOLDER = Path("out/driving")
+ROOMS = 3000
+SEEDS = (0, 1, 2)
+VARIANTS = {
+    "16k": DriverSearch(),
+    "4k": DriverSearch(max_bytes=4096),
+    "4k-random": DriverSearch(max_bytes=4096, wiring="random"),
+    "quick": DriverSearch.quick(),
+    "paper": DriverSearch.paper(),
+}
+Tree = dict[str, Any]
+
+
+def evolved(variant: str, seed: int) -> Model:
+    path = FOLDER / f"{variant}-{seed}.gcn"
+    return (
+        load_model(path) if path.exists() else evolve_driver(VARIANTS[variant], seed=seed, out=path, resume=True).model
+    )
+
+
+def goals(variant: str = "16k", rooms: int = ROOMS, **options: Any) -> Tree:  # noqa: ANN401
+    """Medians over the seeds, and each seed's own figures. All drive the same test rooms."""
+    models = [evolved(variant, seed) for seed in SEEDS]
+    by_seed = [
+        {
+            "table_bytes": model.architecture.table_bytes,
+            "decision_us": decision_us(model.architecture, len(model.sensors)),
+            **{suite: score_driver(model, suite, rooms, **options).figures() for suite in SUITES},
+        }
+        for model in models
+    ]
+    return {"median": _medians(by_seed), "seeds": by_seed}
+
+
+def wandering() -> Tree:
+    return goals(wander=True)
+
+
+def stress() -> Tree:
+    return goals(stress=True, baselines=["rule"])
+
+
+def small() -> Tree:
+    return {variant: goals(variant, baselines=[]) for variant in ("4k", "4k-random")}
+
+
+def quick() -> Tree:
+    return goals("quick", baselines=[])
+
+
+def paper() -> Tree:
+    return goals("paper", 300, baselines=[])
+
+
+def two_cores() -> Tree:
+    """Wall seconds of a quarter-length evolution on one core and on two, once the kernels are compiled."""
+    evolve_driver(DriverSearch.quick())
+    settings = DriverSearch(training_rooms=1500, teacher_rounds=8, generations=2, final_rounds=30, validation_rooms=250)
+    seconds = []
+    for jobs in (1, 2):
+        began = time.perf_counter()
+        evolve_driver(settings, jobs=jobs)
+        seconds.append(time.perf_counter() - began)
+    return {"one_core_s": seconds[0], "two_cores_s": seconds[1], "ratio": seconds[0] / seconds[1]}
+
+
+def tune_rule(generations: int = 12, population: int = 20, rooms: int = 360) -> Tree:
+    """The cross-entropy method on the rule's gains, with new validation rooms in each generation."""
+    rng, grounds = np.random.default_rng(0), Grounds(World(), Robot(), 0)
+    centre, spread = np.log(Gains()), np.full(len(Gains()), 0.3)
+    for generation in range(generations):
+        trial = grounds.trial(Stream.VALIDATION, range(generation * rooms, (generation + 1) * rooms))
+        candidates = centre + spread * rng.standard_normal((population, len(centre)))
+        drove = [rates(trial.run(Rule(Gains(*np.exp(logs).tolist())))) for logs in candidates]
+        losses = [row["seconds"] / 400 + 2 * row["collision_rate"] - row["goal_rate"] for row in drove]
+        best = candidates[np.argsort(losses)[: population // 3]]
+        centre, spread = best.mean(axis=0), 0.7 * spread + 0.3 * np.sqrt(((best - centre) ** 2).mean(axis=0))
+    return dict(zip(Gains._fields, np.exp(centre).round(1).tolist(), strict=True))
+
+
+def _medians(trees: list[Any]) -> Any:  # noqa: ANN401
+    if isinstance(trees[0], dict):
+        return {key: _medians([tree[key] for tree in trees]) for key in trees[0]}
+    return [median(ends) for ends in zip(*trees, strict=True)] if isinstance(trees[0], tuple) else median(trees)
+
+
+if __name__ == "__main__":
+    benchmarks: list[Callable[[], Tree]] = [goals, wandering, stress, small, quick, paper, two_cores, tune_rule]
+    by_name = {benchmark.__name__: benchmark for benchmark in benchmarks}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="+", choices=by_name)
+    print(json.dumps({name: by_name[name]() for name in parser.parse_args().names}, indent=2))
