@@ -168,7 +168,7 @@ def _search(judge: LogJudge, settings: LogSearch) -> ArchitectureSearch:
     return ArchitectureSearch(
         PaperBreeder(*choices, pre_offsets=(6, 8), main_share=0.15, moved_share=0.25)
         if is_paper
-        else FineBreeder(*choices, balances=(0.0, 0.25, 0.5, 0.75, 1.0), pre_offsets=(1, 3), most_layers=4),
+        else FineBreeder(*choices, balances=(0.0, 0.25, 0.5, 0.75, 1.0), pre_offsets=(2, 3), most_layers=4),
         judge,
         lambda best: f"best {best['accuracy']:.1%} in {best['table_bytes']:,.0f} B",
         settings.generations,

@@ -1,7 +1,7 @@
 """A genome's fitness on a log, and the budget that it must keep."""
 
 from dataclasses import dataclass
-from math import log2
+from math import log2, prod
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,7 @@ from noctule.gcn.search import paper_fitness
 from noctule.gcn.train import logits_per_step
 from noctule.learning.labelling import Labelling, straight_value
 from noctule.learning.score import Score
-from noctule.learning.trainer import Trainer
+from noctule.learning.trainer import SHAPES, Trainer
 from noctule.runs.folder import Figures
 
 # Fitness is an error rate plus these costs. A class that vanishes costs more than its rows do, up to a limit.
@@ -21,7 +21,10 @@ _VANISHED_COST_PER_SHARE = 1.5
 _MOST_VANISHED_COST = 0.15
 _ENOUGH_RECALL = 0.4  # that cost falls with the square of the recall, to nothing at this
 _COST_PER_DOUBLING = 0.0001  # of the tables
-_COST_PER_OFFSET = 0.003  # of the widest layer, which remembers places and so does better on blocks than on new laps
+# Blocks share their lap with the training rows, and so flatter a network that remembers places. Two offsets a layer
+# and many thresholds do better on a new lap than validation shows.
+_COST_PER_EXTRA_OFFSET = 0.003
+_COST_PER_HALVED_MATRIX = 0.003
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,8 +57,7 @@ class LogJudge:
         if self.trainer.set_cells:
             fitness = paper_fitness(1 - score.accuracy, genome.layers)
         else:
-            size_cost = _COST_PER_DOUBLING * log2(table_bytes) + _COST_PER_OFFSET * max(map(len, genome.pre))
-            fitness = self._error(genome, score, totals) + _vanishing(score) + size_cost
+            fitness = self._error(genome, score, totals) + _vanishing(score) + _shape_cost(genome, table_bytes)
         recall = min(score.recall.values())
         return {"fitness": fitness, "accuracy": score.accuracy, "lowest_recall": recall, "table_bytes": table_bytes}
 
@@ -72,6 +74,13 @@ class LogJudge:
             odds / odds.sum(axis=1, keepdims=True) - np.eye(genome.classes)[self.labellings[genome.classes].indices]
         )
         return float((misses**2).sum(axis=1).mean() / 2)
+
+
+def _shape_cost(genome: Genome, table_bytes: int) -> float:
+    extra_offsets = max(0, max(map(len, genome.pre)) - 2)
+    halvings = log2(prod(SHAPES[-1]) / prod(genome.shape))
+    shape_cost = _COST_PER_EXTRA_OFFSET * extra_offsets + _COST_PER_HALVED_MATRIX * halvings
+    return shape_cost + _COST_PER_DOUBLING * log2(table_bytes)
 
 
 def _vanishing(score: Score) -> float:
