@@ -23,7 +23,7 @@ from tools.bench_sonar_irsim import OBSTACLES
 def ping_rates(irsim_python: str = sys.executable, repeats: int = 3) -> dict[str, float]:
     """Pings per CPU second among 20 boxes. Ours include motion, the firmware's slot and a decision for each."""
     trial = Grounds(World(clutter=Suite(boxes=OBSTACLES)), Robot(), 0).trial(Stream.TEST, range(250), ("clutter",))
-    drivers = {"rule": Rule(), "model": model_driver(load_model(PRETRAINED_MODEL), trial.robot)}
+    drivers: dict[str, Driver] = {"rule": Rule(), "model": model_driver(load_model(PRETRAINED_MODEL), trial.robot)}
     for driver in drivers.values():
         trial.run(driver)  # compiles
     rounds = [

@@ -37,13 +37,14 @@ def carry(state: "Numbers", config: "Numbers") -> None:
     left, right, elapsed_ms = state[LEFT_MM_S], state[RIGHT_MM_S], state[ELAPSED_MS]
     ahead = ((left + right) * elapsed_ms << FINE_BITS) // 2000
     radians = ((right - left) * elapsed_ms << UNIT_BITS) // (1000 * config[TRACK_MM])
-    for sonar in range(config[SONARS]):
-        if state[ECHO_PINGS + sonar]:
+    to_x, to_y, bits = ECHO_X - ECHO_PINGS, ECHO_Y - ECHO_PINGS, UNIT_BITS  # on a board, locals are quicker
+    for at in range(ECHO_PINGS, ECHO_PINGS + config[SONARS]):
+        if state[at]:
             # Two shears make a rotation that neither grows nor shrinks, and need no sine.
-            y = state[ECHO_Y + sonar]
-            x = state[ECHO_X + sonar] - ahead + (y * radians >> UNIT_BITS)
-            state[ECHO_X + sonar] = x
-            state[ECHO_Y + sonar] = y - (x * radians >> UNIT_BITS)
+            y = state[at + to_y]
+            x = state[at + to_x] - ahead + (y * radians >> bits)
+            state[at + to_x] = x
+            state[at + to_y] = y - (x * radians >> bits)
 
 
 def remember(state: "Numbers", config: "Numbers", sonar: int) -> None:
@@ -65,8 +66,3 @@ def _matters_more(state: "Numbers", config: "Numbers", sonar: int, reach_mm: int
     x, y = state[ECHO_X + sonar] >> FINE_BITS, state[ECHO_Y + sonar] >> FINE_BITS
     half_width, same = config[PATH_HALF_WIDTH_MM] + BESIDE_MM, reach_mm - SAME_ECHO_MM
     return x > 0 and -half_width < y < half_width and x * x + y * y < same * same
-
-
-def in_path(state: "Numbers", config: "Numbers", sonar: int) -> bool:
-    half_width = config[PATH_HALF_WIDTH_MM] << FINE_BITS
-    return state[ECHO_X + sonar] > 0 and -half_width < state[ECHO_Y + sonar] < half_width

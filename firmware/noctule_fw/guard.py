@@ -4,7 +4,7 @@ No forward motion while a forward sonar is near, stale or faulty, or a remembere
 Turning in place stays allowed, and a robot that stays blocked turns away.
 """
 
-from noctule_fw.echoes import FINE_BITS, in_path
+from noctule_fw.echoes import FINE_BITS
 from noctule_fw.pilot_state import (
     AGE_MS,
     BLOCKED_MS,
@@ -15,6 +15,7 @@ from noctule_fw.pilot_state import (
     ECHO_Y,
     ELAPSED_MS,
     ESCAPE,
+    PATH_HALF_WIDTH_MM,
     PATH_STOP_MM,
     PATIENCE_MS,
     SINE,
@@ -40,19 +41,25 @@ def look_ahead(state: "Numbers", config: "Numbers") -> int:
     """CLEAR, or why the robot may not go forward. With no forward sonar at all, it is BLIND."""
     watched = near = False
     leftness = 0
-    path_stop = config[PATH_STOP_MM] << FINE_BITS
+    # On a board each global costs a search, so the loop has only locals.
+    stops, statuses, ages = STOP_MM, STATUS, AGE_MS
+    distances, kept, xs = DISTANCE_MM, ECHO_PINGS, ECHO_X
+    worst_status, stale_ms = NO_ECHO, config[STALE_MS]
+    path_stop, half_width = config[PATH_STOP_MM] << FINE_BITS, config[PATH_HALF_WIDTH_MM] << FINE_BITS
     for sonar in range(config[SONARS]):
-        stop_mm = config[STOP_MM + sonar]
+        stop_mm = config[stops + sonar]
         if stop_mm:
-            if state[STATUS + sonar] > NO_ECHO or state[AGE_MS + sonar] > config[STALE_MS]:
+            if state[statuses + sonar] > worst_status or state[ages + sonar] > stale_ms:
                 return BLIND
             watched = True
-            if state[DISTANCE_MM + sonar] < stop_mm:
+            if state[distances + sonar] < stop_mm:
                 near = True
                 leftness += config[SINE + sonar]
-        if state[ECHO_PINGS + sonar] and state[ECHO_X + sonar] < path_stop and in_path(state, config, sonar):
-            near = True
-            leftness += state[ECHO_Y + sonar]
+        if state[kept + sonar] and 0 < state[xs + sonar] < path_stop:
+            y = state[ECHO_Y + sonar]
+            if -half_width < y < half_width:
+                near = True
+                leftness += y
     if not watched:
         return BLIND
     if not near:

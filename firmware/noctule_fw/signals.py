@@ -74,13 +74,16 @@ def aim(state: "Numbers", bearing_deg: int, distances_mm: "Numbers", angles_deg:
     state[DIRECTION] = -bearing_deg % 360
     state[OBSTACLE] = 0
     if not -_SAME_WAY_DEG <= state[STEER_DEG] - bearing_deg <= _SAME_WAY_DEG:
+        right_edge, span = bearing_deg - _BETWEEN_DEG, 2 * _BETWEEN_DEG
         for sensor in range(count):
-            if distances_mm[sensor] < _OBSTACLE_MM:  # noqa: SIM102
-                if (angles_deg[sensor] - bearing_deg + _BETWEEN_DEG) % 360 <= 2 * _BETWEEN_DEG:
-                    state[OBSTACLE] = 1
+            if (angles_deg[sensor] - right_edge) % 360 <= span and distances_mm[sensor] < _OBSTACLE_MM:
+                state[OBSTACLE] = 1
+                return
 
 
 def fill_inputs(inputs: "Numbers", state: "Numbers", sources: "Numbers") -> None:
     """A model's inputs: `sources` says where in `state` each of its sensors and signals lies."""
-    for at in range(len(sources)):
-        inputs[at] = state[sources[at]]
+    at = 0
+    for source in sources:
+        inputs[at] = state[source]
+        at += 1  # noqa: SIM113 (enumerate allocates)

@@ -17,7 +17,7 @@ from noctule_sim.sonar.scenery import Singles
 
 _CLIP = 8  # examples in a row, between which few cells flip
 _CLIPS_A_BATCH = 96
-_RATE = 0.03
+_RATE = 0.008
 _CRITIC_RATE = 0.003
 
 

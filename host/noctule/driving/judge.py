@@ -14,7 +14,7 @@ _SLOTS_A_CHOICE = 4  # far quicker to simulate than 1, and it drives much the sa
 # Fitness counts in runs that miss their goal, as a share of all runs.
 _COLLISION = 2.0
 _SECOND = 0.002
-_DEGREE_OFF = 0.01  # a few hundred runs are a noisy measure, and the steering error steadies it
+_DEGREE_OFF = 0.015  # a few hundred runs are a noisy measure, and the steering error steadies it
 _KIB = 0.0002
 _MILLISECOND = 0.002
 

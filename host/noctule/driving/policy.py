@@ -43,7 +43,7 @@ class Policy:
         """Learning rates by lane. Fewer neurons must each move farther."""
         scarcity, classes = _USUAL_NEURONS / len(self.wires.first_rows), self.architecture.classes
         rates = np.zeros(self.tables[:, 0].size, np.float32)
-        rates[:classes], rates[classes] = actor * scarcity**0.5, critic * scarcity
+        rates[:classes], rates[classes] = actor * scarcity**0.75, critic * scarcity
         return rates
 
     def model(self) -> Model:

@@ -19,7 +19,7 @@ class Training(Settings):
     """A learner holds each choice this long, which makes its effect large enough to see."""
     discount: float = Field(default=0.993, gt=0, lt=1)
     trace: float = Field(default=0.82, ge=0, le=1)
-    actor_rate: float = Field(default=0.002, gt=0, le=1)
+    actor_rate: float = Field(default=0.0016, gt=0, le=1)
     critic_rate: float = Field(default=0.0005, gt=0, le=0.01)
     entropy_m: float = Field(default=0.005, ge=0, le=1)
     collision_m: float = Field(default=4, ge=0, le=100)
@@ -44,7 +44,7 @@ class DriverSearch(World):
     wiring: Literal["evolved", "random"] = "evolved"
     """`random` skips the search and takes a random network that fills the budget, for comparison."""
     training_rooms: int = Field(default=9000, ge=3, le=20_000)
-    judging_rooms: int = Field(default=300, ge=3, le=20_000)
+    judging_rooms: int = Field(default=360, ge=3, le=20_000)
     """Validation rooms in which each candidate drives."""
     validation_rooms: int = Field(default=1000, ge=1, le=20_000)
     """More of them in each suite, for the finished model."""

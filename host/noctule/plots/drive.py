@@ -65,7 +65,7 @@ def _stage(drive: Drive) -> tuple[Figure, Axes]:
     axes = figure.subplots()
     axes.set_title(caption(drive), fontsize=11)
     draw_room(axes, drive.room)
-    axes.plot(*drive.room.start, "o", color=_PATH, markerfacecolor="white", zorder=5)
+    axes.plot(*drive.room.start, "o", color=_PATH, markerfacecolor="white", zorder=5.5)
     key: list[Artist] = [
         Line2D([], [], color=_PATH, label="path"),
         Patch(color=_CONE, alpha=0.5, label="sonar echo"),

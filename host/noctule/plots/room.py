@@ -7,7 +7,7 @@ from matplotlib.collections import EllipseCollection, PolyCollection
 from noctule_sim.sonar.room import Room
 
 SOLID = "#3d4852"
-FLOOR = "#f7f5f0"
+FLOOR = "#edeff2"
 GOAL = "#2e9e5b"
 _CORNERS = np.array([1 + 1j, 1 - 1j, -1 - 1j, -1 + 1j]) / 2
 

@@ -1,10 +1,11 @@
 """robot.toml: what the simulator and the pilot need to know. The defaults are the benchmark's robot."""
 
 import math
+import re
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from noctule_fw.pilot_state import MAX_SONARS
 from noctule_fw.readings import REST_MS
@@ -28,9 +29,16 @@ class Wheels(Settings):
 
 
 class Sonar(Settings):
-    name: str = Field(pattern=r"^[A-Za-z][A-Za-z0-9_-]{0,23}$")
+    name: str
     angle_deg: Whole = Field(ge=-180, le=180)
     """Left is positive."""
+
+    @field_validator("name")
+    @classmethod
+    def _can_head_a_column(cls, name: str) -> str:
+        if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]{0,23}", name):
+            raise ValueError("give up to 24 ASCII letters, digits, - or _, starting with a letter")
+        return name
 
 
 class Guard(Settings):
