@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from noctule_fw.interfaces import Hardware
     from noctule_fw.robot import Robot
 
-LATE_US = 6000  # a collection after the longest echo delays one slot by a little less
+LATE_US = 5000  # a collection after the longest echo delays one slot by less than this
 _NAP_US = 10_000  # at most this long between looks at the button and the radio
 _FORGET_HOST_MS = 5000
 _SLOTS_BETWEEN_COLLECTIONS = 24
@@ -22,6 +22,7 @@ class Loop:
         self._due_us = 0
         self._slot = 0
         self._uncollected_slots = 0
+        self._skips_poll = False  # the next ping comes before the host, once
 
     def start(self) -> None:
         self.station.start()
@@ -47,12 +48,7 @@ class Loop:
 
     def _turn(self) -> None:
         station, clock = self.station, self._hardware.clock
-        polled_at_ms = clock.ticks_ms()
-        had_input = station.console.poll()
-        if station.radio and station.radio.poll():
-            had_input = True
-        if not had_input:
-            station.quiet_at_ms = polled_at_ms
+        had_input = self._poll()
         robot = station.robot
         if robot is None:
             self._due_us = clock.ticks_us()
@@ -63,8 +59,24 @@ class Loop:
         wait_us = clock.ticks_diff(self._due_us, clock.ticks_us())
         if wait_us <= 0:
             self._run_slot(robot, -wait_us)
+            if self._uncollected_slots > 2 * _SLOTS_BETWEEN_COLLECTIONS:  # long echoes have left no time for it
+                self._collect()
+                self._skips_poll = True
         elif not had_input:
             self._rest(wait_us)
+
+    def _poll(self) -> bool:
+        """Whether any channel had input."""
+        if self._skips_poll:
+            self._skips_poll = False
+            return True
+        station, polled_at_ms = self.station, self._hardware.clock.ticks_ms()
+        had_input = station.console.poll()
+        if station.radio and station.radio.poll():
+            had_input = True
+        if not had_input:
+            station.quiet_at_ms = polled_at_ms
+        return had_input
 
     def _run_slot(self, robot: "Robot", late_us: int) -> None:
         station, clock, slot_ms = self.station, self._hardware.clock, robot.pilot.slot_ms
@@ -83,8 +95,11 @@ class Loop:
 
     def _rest(self, wait_us: int) -> None:
         """Garbage is collected where there is time for it, before the heap fills in the middle of a slot."""
-        if self._uncollected_slots > _SLOTS_BETWEEN_COLLECTIONS * (1 if wait_us > _COLLECTION_US else 2):
-            self._uncollected_slots = 0
-            self._hardware.collect()
+        if self._uncollected_slots > _SLOTS_BETWEEN_COLLECTIONS and wait_us > _COLLECTION_US:
+            self._collect()
         else:
             self._hardware.idle(min(wait_us, _NAP_US))
+
+    def _collect(self) -> None:
+        self._uncollected_slots = 0
+        self._hardware.collect()

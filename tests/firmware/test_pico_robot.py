@@ -3,7 +3,9 @@
 import json
 from functools import partial
 from itertools import pairwise
+from statistics import median
 
+import numpy as np
 import pytest
 from rp2040py.gpio_pin import GPIOPinState
 
@@ -117,16 +119,17 @@ def keeps_every_slot(rig, telemetry, slots):
     readings = list(listen(telemetry, 0.03 * slots))
     times_ms = [time_ms for _, time_ms in rig.surroundings.pings]
     lateness_ms = [time_ms - 30 * index for index, time_ms in enumerate(times_ms)]
-    print("the latest ping, in ms:", max(lateness_ms) - min(lateness_ms))
+    print("the latest ping, in ms:", max(lateness_ms) - median(lateness_ms))
     assert all(reading.moving and reading.lost == 0 for reading in readings)
-    assert len(times_ms) >= slots and max(lateness_ms) - min(lateness_ms) < 6
+    assert len(times_ms) >= slots and max(lateness_ms) - median(lateness_ms) < 5
 
 
 def test_distances_are_within_2_mm_over_the_whole_range(rig, pico):
     rig.surroundings.distances_mm = distances_mm = [20, 57, 333, 1000, 1777, 2500, 2997]
     telemetry = Telemetry(connect(SteppedPort(pico)))
-    for reading in listen(telemetry, 0.25):
-        assert reading.distances_mm == pytest.approx(distances_mm, abs=2)
+    errors_mm = np.abs(np.array([reading.distances_mm for reading in listen(telemetry, 0.25)]) - distances_mm)
+    print("the largest error, in mm:", errors_mm.max())
+    assert errors_mm.max() <= 2
     telemetry.stop()
 
 
@@ -162,7 +165,7 @@ def test_pins_are_low_within_550_ms_when_the_host_holds_the_port_and_stops_readi
     taken_ms = time_until_ms(pico, are_low)
     print("pins low after, in ms:", taken_ms)
     assert 450 <= taken_ms <= 550
-    assert held and max(later - earlier for (_, earlier), (_, later) in pairwise(rig.surroundings.pings)) < 36
+    assert held and max(later - earlier for (_, earlier), (_, later) in pairwise(rig.surroundings.pings)) < 35
     monkeypatch.undo()
     for endpoint in held:
         finish(endpoint, False)
@@ -173,7 +176,9 @@ def test_ctrl_c_lowers_the_pins_at_once_and_leaves_no_watchdog(rig, pico):
     rig.surroundings.distances_mm = [600] * 7
     driving(SteppedPort(pico))
     pico.send(b"\x03")
-    assert time_until_ms(pico, are_low) <= 25  # an echo that is out is waited for
+    taken_ms = time_until_ms(pico, are_low)
+    print("pins low after Ctrl-C, in ms:", taken_ms)
+    assert taken_ms <= 25  # an echo that is out is waited for
     enter_raw_repl(pico)
     execute(pico, "import time; alive = True; time.sleep(1)")
     assert evaluate(pico, "alive") and are_low(pico)

@@ -98,4 +98,5 @@ class Link:
 
     def _send(self, kind: int, payload: bytes) -> None:
         body = struct.pack(protocol.HEAD, kind, self._sequence, self._bytes_read) + payload
-        self.port.write(frames.encode(self.signatures.sign(body) if self.signatures else body))
+        line = frames.encode(self.signatures.sign(body) if self.signatures else body)
+        self.port.write(line.replace(b"\n", b"\r\n"))  # a REPL ends a line, and so its echo, only at a return
