@@ -50,15 +50,14 @@ class Matrix:
 
     def encode(self, inputs: NDArray[np.integer]) -> NDArray[np.uint8]:
         """One row of cell values for each row of inputs."""
-        symbols = np.empty((len(inputs), len(self.cells)), np.uint8)
+        sources, levels = np.array([cell[:2] for cell in self.cells], np.int16).T
+        values = inputs.T[sources]  # by position, which is how the kernels read them
+        symbols: NDArray[np.uint8] = (values > levels[:, None]).view(np.uint8)
         for position, cell in enumerate(self.cells):
-            values = inputs[:, cell.source]
-            if isinstance(cell, Threshold):
-                symbols[:, position] = values > cell.level
-            else:
-                steps = np.clip(values // cell.step, 0, (1 << cell.width) - 1)
-                symbols[:, position] = (steps ^ steps >> 1) >> cell.bit & 1
-        return symbols
+            if isinstance(cell, GrayBit):
+                steps = np.clip(values[position] // cell.step, 0, (1 << cell.width) - 1)
+                symbols[position] = (steps ^ steps >> 1) >> cell.bit & 1
+        return symbols.T
 
 
 class Wiring(NamedTuple):

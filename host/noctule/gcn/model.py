@@ -11,6 +11,8 @@ from noctule.errors import BadInput
 from noctule.gcn.architecture import Architecture
 from noctule_fw.model_file import NO_ECHO_MM
 
+_ROWS_AT_ONCE = 8192  # bounds the memory, whatever the log's length
+
 
 class Sensor(NamedTuple):
     name: str
@@ -49,8 +51,9 @@ class Model:
         """The class index for each row of inputs: the sensors, then the signals."""
         from noctule.gcn.recall import class_totals
 
-        totals = class_totals(self.architecture, self.scores, self.architecture.matrix.encode(inputs))
-        winners: NDArray[np.intp] = totals.argmax(axis=1)
+        parts = (inputs[start : start + _ROWS_AT_ONCE] for start in range(0, len(inputs) or 1, _ROWS_AT_ONCE))
+        totals = [class_totals(self.architecture, self.scores, self.architecture.matrix.encode(part)) for part in parts]
+        winners: NDArray[np.intp] = np.concatenate(totals).argmax(axis=1)
         return winners
 
     def classify(self, distances_mm: ArrayLike) -> NDArray[np.intp]:
@@ -61,7 +64,7 @@ class Model:
     def predict(self, distances_mm: ArrayLike) -> list[str]:
         """The class name for each row of distances. NaN, None, zero or less means no echo."""
         names = self.class_names
-        return [names[index] for index in self.classify(distances_mm)]
+        return [names[index] for index in self.classify(distances_mm).tolist()]
 
     def sensor_inputs(self, distances_mm: ArrayLike) -> NDArray[np.int16]:
         """Rows of distances as the whole millimetres that recall reads."""

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from noctule.gcn.architecture import Architecture, Wiring
 from noctule_sim.jit import kernel
 
-_ROWS_AT_ONCE = 1024  # keeps a batch's addresses in the cache, whatever the log's length
+_ROWS_AT_ONCE = 1024  # keeps a batch's addresses in the cache
 
 
 def class_totals(
@@ -16,12 +16,11 @@ def class_totals(
     pre, main = architecture.pre_wiring(), architecture.main_wiring()
     votes = architecture.merge == "vote"
     pre_scores, main_scores = scores[: pre.table_rows], scores[pre.table_rows :]
+    if not (votes or architecture.main):
+        return _plain_sums(pre, scores, symbols)
     totals = np.empty((len(symbols), architecture.classes), np.int32)
     for start in range(0, len(symbols), _ROWS_AT_ONCE):
         batch = slice(start, start + _ROWS_AT_ONCE)
-        if not (votes or architecture.main):
-            totals[batch] = sum_scores(table_rows(pre, symbols[batch]), pre_scores)
-            continue
         totals[batch], winners = run_group(pre, pre_scores, symbols[batch], votes)
         if architecture.main:
             # A row that has settled repeats itself, so running every pass equals stopping early.
@@ -43,38 +42,58 @@ def run_group(
     return merge_positions(table_rows(wiring, symbols), scores, len(wiring.taps), votes)
 
 
+def _plain_sums(wiring: Wiring, scores: NDArray[np.uint8], symbols: NDArray[np.uint8]) -> NDArray[np.int32]:
+    """Where nothing needs each position's winner. One addition sums four classes, in 16 bits each."""
+    classes = scores.shape[1]
+    lanes = np.zeros((len(scores), -(-classes // 4) * 4), np.uint16)
+    lanes[:, :classes] = scores
+    words = np.ascontiguousarray(lanes.view(np.uint64).T)
+    sums = _add_words(wiring.taps, wiring.first_rows, np.ascontiguousarray(symbols.T), words)
+    return np.ascontiguousarray(sums.T).view(np.uint16)[:, :classes].astype(np.int32)
+
+
+@kernel()
+def _address(taps: NDArray[np.int32], base: int, by_position: NDArray[np.uint8], address: NDArray[np.uint16]) -> None:
+    """One neuron's, for every row."""
+    for row in range(len(address)):
+        address[row] = 0
+    for tap in taps:
+        if tap >= 0:
+            symbols = by_position[tap]
+            for row in range(len(address)):
+                address[row] = address[row] * base + symbols[row]
+
+
 @kernel()
 def _table_rows(
     taps: NDArray[np.int32], first_rows: NDArray[np.int32], base: int, by_position: NDArray[np.uint8]
 ) -> NDArray[np.uint32]:
-    positions, layers, offsets = taps.shape
-    rows = by_position.shape[1]
+    (positions, layers), rows = first_rows.shape, by_position.shape[1]
     result = np.empty((rows, positions * layers), np.uint32)
     address = np.empty(rows, np.uint16)
     for position in range(positions):
         for layer in range(layers):
-            address[:] = 0
-            for offset in range(offsets):
-                if taps[position, layer, offset] >= 0:
-                    symbols = by_position[taps[position, layer, offset]]
-                    for row in range(rows):
-                        address[row] = address[row] * base + symbols[row]
+            _address(taps[position, layer], base, by_position, address)
             for row in range(rows):
                 result[row, position * layers + layer] = first_rows[position, layer] + address[row]
     return result
 
 
 @kernel()
-def sum_scores(addressed: NDArray[np.uint32], scores: NDArray[np.uint8]) -> NDArray[np.int32]:
-    """Each class's total, where nothing needs the winner at each position."""
-    totals = np.zeros((len(addressed), scores.shape[1]), np.int32)
-    for row in range(len(addressed)):
-        for label in range(scores.shape[1]):
-            total = 0
-            for neuron in range(addressed.shape[1]):
-                total += scores[addressed[row, neuron], label]
-            totals[row, label] = total
-    return totals
+def _add_words(
+    taps: NDArray[np.int32], first_rows: NDArray[np.int32], by_position: NDArray[np.uint8], words: NDArray[np.uint64]
+) -> NDArray[np.uint64]:
+    (positions, layers), rows = first_rows.shape, by_position.shape[1]
+    sums = np.zeros((len(words), rows), np.uint64)
+    address = np.empty(rows, np.uint16)
+    for position in range(positions):
+        for layer in range(layers):
+            _address(taps[position, layer], 2, by_position, address)
+            for word in range(len(words)):
+                table, total = words[word, first_rows[position, layer] :], sums[word]
+                for row in range(rows):
+                    total[row] += table[address[row]]
+    return sums
 
 
 @kernel()
