@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from noctule_fw.pilot_state import MAX_SONARS
+from noctule_sim.errors import BadInput
 from noctule_sim.sonar.physics import Physics
 from noctule_sim.sonar.robot import Robot
 from noctule_sim.sonar.scenery import TILE_M, Scenery
@@ -61,6 +62,11 @@ def draw_luck(rng: np.random.Generator, runs: int) -> NDArray[np.float64]:
 def _constants(robot: Robot, physics: Physics) -> dict[str, object]:
     angles = np.radians(np.pad(robot.angles_deg, (0, MAX_SONARS - len(robot.sonar))))
     slot_ms = max(robot.slot_ms, physics.min_slot_ms)
+    if robot.wheels.top_speed_mm_s * (1 + physics.gain_spread) * slot_ms / 1000 >= robot.body.radius_mm:
+        raise BadInput(
+            f"The robot would move more than its radius in a slot of {slot_ms} ms, and so through walls; "
+            "lower wheels.top_speed_mm_s."
+        )
     return {
         **physics.model_dump(include=set(BODY.names or ())),
         "radius_m": robot.body.radius_mm / 1000,

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from noctule_sim.errors import BadInput
 from noctule_sim.sonar.robot import Robot
 from noctule_sim.sonar.rover import Rover
 from tests.sim.sonar.rooms import exact_rover, room_of
@@ -49,6 +50,11 @@ def test_the_disc_stops_where_it_touches(shapes, touch_x):
     rover.move(100, 100, 110_000)
     assert rover.outcome == "collision"
     assert touch_x - 0.0031 < rover.pose.x_m < touch_x + 1e-5
+
+
+def test_a_robot_that_could_jump_a_wall_in_one_slot_is_refused():
+    with pytest.raises(BadInput, match="top_speed_mm_s"):
+        Rover(room_of(), Robot(body={"radius_mm": 30, "sonar_mount_mm": 20}, wheels={"top_speed_mm_s": 1000}))
 
 
 def test_a_near_miss_is_no_collision_and_time_runs_out():
