@@ -1,0 +1,67 @@
+"""Prints the table of docs/benchmarks.md: `python -m tools.bench [PART...]`. It wants two idle cores."""
+
+import subprocess
+import sys
+import timeit
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from tools import bench_arena, bench_driving, bench_pico, bench_sonar, bench_virtual, bench_wall
+
+Rows = Iterator[tuple[str, str]]
+
+
+def simulators() -> Rows:
+    pings = bench_sonar.ping_rates()
+    ours, irsim = pings["rule_pings_per_s"], pings["irsim_pings_per_s"]
+    yield "Sonar pings per CPU second", f"{ours / 1e6:.1f} M against ir-sim's {irsim:,.0f}: {ours / irsim:.0f} times"
+    yield "The same, with the pretrained model deciding", f"{pings['model_pings_per_s'] / 1e6:.1f} M"
+    steps = bench_arena.step_rates()
+    ours, numpy = steps["engine_steps_per_s"], steps["numpy_steps_per_s"]
+    yield (
+        "Arena steps per CPU second",
+        f"{ours / 1e6:.0f} M against numpy's {numpy / 1e6:.2f} M: {ours / numpy:.0f} times",
+    )
+
+
+def two_cores() -> Rows:
+    for name, seconds in (("a driver", bench_driving.two_cores()), ("an arena agent", bench_arena.core_scaling())):
+        one_s, two_s = seconds["one_core_s"], seconds["two_cores_s"]
+        yield f"Evolving {name} on one core and on two", f"{one_s:.1f} s and {two_s:.1f} s: {one_s / two_s:.2f} times"
+
+
+def start_up() -> Rows:
+    def least_s(*arguments: str) -> float:
+        run = partial(subprocess.run, [sys.executable, *arguments], check=True, capture_output=True)
+        return min(timeit.repeat(run, number=1, repeat=10))
+
+    help_s, typer_s = least_s("-m", "noctule", "--help"), least_s("-c", "import typer")
+    yield (
+        "`noctule --help` and `import typer`",
+        f"{1000 * help_s:.0f} and {1000 * typer_s:.0f} ms: {help_s / typer_s:.1f} times",
+    )
+
+
+PARTS: dict[str, Callable[[], Rows]] = {
+    "peers": bench_wall.peers,
+    "variations": bench_wall.variations,
+    "command": bench_wall.whole_command,
+    "pico": bench_pico.decisions,
+    "simulators": simulators,
+    "cores": two_cores,
+    "virtual": bench_virtual.agreement,
+    "start": start_up,
+}
+
+
+def main(names: list[str]) -> None:
+    if unknown := set(names) - set(PARTS):
+        sys.exit(f"There is no part {unknown.pop()}; the parts are {', '.join(PARTS)}.")
+    print("| | Measured |\n|---|---|")
+    for name in names or PARTS:
+        for subject, figures in PARTS[name]():
+            print(f"| {subject} | {figures} |", flush=True)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
