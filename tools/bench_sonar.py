@@ -7,11 +7,13 @@ import time
 from pathlib import Path
 from statistics import median
 
+from numpy.typing import ArrayLike
+
 from noctule import PRETRAINED_MODEL
 from noctule.driving.grounds import Grounds
 from noctule.driving.model_driver import model_driver
 from noctule.gcn.file import load_model
-from noctule_sim.sonar.fleet import Driver
+from noctule_sim.sonar.fleet import Driver, Observations
 from noctule_sim.sonar.robot import Robot
 from noctule_sim.sonar.rule import Rule
 from noctule_sim.sonar.runs import Trial
@@ -21,23 +23,35 @@ from tools.bench_sonar_irsim import OBSTACLES
 
 
 def ping_rates(irsim_python: str = sys.executable, repeats: int = 3) -> dict[str, float]:
-    """Pings per CPU second among 20 boxes. Ours include motion, the firmware's slot and a decision for each."""
+    """Pings per CPU second among 20 boxes. Ours include motion and the firmware's slot.
+
+    ir-sim is timed with no controller, so `ratio` leaves out the rule's own time. The other two rates are whole.
+    """
     trial = Grounds(World(clutter=Suite(boxes=OBSTACLES)), Robot(), 0).trial(Stream.TEST, range(250), ("clutter",))
-    drivers: dict[str, Driver] = {"rule": Rule(), "model": model_driver(load_model(PRETRAINED_MODEL), trial.robot)}
-    for driver in drivers.values():
-        trial.run(driver)  # compiles
-    rounds = [
-        {"irsim": _irsim_rate(irsim_python), **{name: _rate(trial, driver) for name, driver in drivers.items()}}
-        for _ in range(repeats)
-    ]
-    rates = {f"{name}_pings_per_s": median(row[name] for row in rounds) for name in rounds[0]}
-    return {**rates, "ratio": rates["rule_pings_per_s"] / rates["irsim_pings_per_s"]}
+    model = model_driver(load_model(PRETRAINED_MODEL), trial.robot)
+    trial.run(model)  # these two compile
+    trial.run(Rule())
+    rounds = [(_irsim_rate(irsim_python), *_rates(trial, Rule()), _rates(trial, model)[1]) for _ in range(repeats)]
+    names = ("irsim", "simulator", "with_rule", "with_model")
+    rates = {f"{name}_pings_per_s": median(row[at] for row in rounds) for at, name in enumerate(names)}
+    return {**rates, "ratio": rates["simulator_pings_per_s"] / rates["irsim_pings_per_s"]}
 
 
-def _rate(trial: Trial, driver: Driver) -> float:
-    began = time.process_time()
-    pings = sum(int(trial.run(driver)["pings"].sum()) for _ in range(5))
-    return pings / (time.process_time() - began)
+def _rates(trial: Trial, driver: Driver) -> tuple[float, float]:
+    """Without the driver's time, and with it."""
+    pings, driver_s, began = 0, 0.0, time.process_time()
+
+    def timed(seen: Observations) -> ArrayLike:
+        nonlocal driver_s
+        asked = time.process_time()
+        steer_deg = driver(seen)
+        driver_s += time.process_time() - asked
+        return steer_deg
+
+    for _ in range(5):
+        pings += int(trial.run(timed)["pings"].sum())
+    whole_s = time.process_time() - began
+    return pings / (whole_s - driver_s), pings / whole_s
 
 
 def _irsim_rate(python: str) -> float:

@@ -157,6 +157,15 @@ def test_an_echo_outlives_a_set_number_of_silent_pings():
     assert wheels(pilot) == AHEAD
 
 
+def test_the_ping_that_ends_an_echo_is_itself_remembered():
+    pilot = open_floor()
+    pilot.record(FRONT, OK, 50)
+    for _ in range(DEFAULTS["memory_pings"] + 1):
+        assert echo_mm(pilot) == (50 + MOUNT, 0)
+        pilot.record(FRONT, OK, 400)
+    assert echo_mm(pilot) == (400 + MOUNT, 0)
+
+
 WATCHED = HALF_WIDTH + BESIDE_MM
 
 

@@ -14,20 +14,20 @@ from noctule_sim.sonar.fleet import Integers, Observations
 
 
 class Gains(NamedTuple):
-    """The defaults are what `python -m tools.bench_driving tune_rule` found on validation rooms."""
+    """A search on validation rooms chose them. `python -m tools.bench_driving tune_rule` searches on from here."""
 
-    pull: float = 1.2
-    most_pull_deg: float = 64.0
-    turn_round_deg: float = 45.0
-    push_deg: float = 120.0
-    push_ahead_mm: float = 410.0
-    push_beside_mm: float = 150.0
-    dodge_deg: float = 87.0
-    dodge_mm: float = 230.0
-    dodge_half_width_mm: float = 60.0
-    release_mm: float = 53.0
-    goal_preference_mm: float = 30.0
-    stubborn_after: float = 133.0
+    pull: float = 0.8
+    most_pull_deg: float = 48.1
+    turn_round_deg: float = 54.4
+    push_deg: float = 108.5
+    push_ahead_mm: float = 339.1
+    push_beside_mm: float = 147.3
+    dodge_deg: float = 73.1
+    dodge_mm: float = 220.0
+    dodge_half_width_mm: float = 34.9
+    release_mm: float = 17.5
+    goal_preference_mm: float = 22.7
+    stubborn_after: float = 144.6
 
 
 @dataclass(frozen=True)
