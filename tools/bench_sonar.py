@@ -32,7 +32,7 @@ def ping_rates(irsim_python: str = sys.executable, repeats: int = 3) -> dict[str
     trial.run(model)  # these two compile
     trial.run(Rule())
     rounds = [(_irsim_rate(irsim_python), *_rates(trial, Rule()), _rates(trial, model)[1]) for _ in range(repeats)]
-    names = ("irsim", "simulator", "with_rule", "with_model")
+    names = ("irsim", "simulator", "rule", "model")
     rates = {f"{name}_pings_per_s": median(row[at] for row in rounds) for at, name in enumerate(names)}
     return {**rates, "ratio": rates["simulator_pings_per_s"] / rates["irsim_pings_per_s"]}
 
