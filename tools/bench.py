@@ -13,9 +13,11 @@ Rows = Iterator[tuple[str, str]]
 
 def simulators() -> Rows:
     pings = bench_sonar.ping_rates()
-    ours, irsim = pings["rule_pings_per_s"], pings["irsim_pings_per_s"]
-    yield "Sonar pings per CPU second", f"{ours / 1e6:.1f} M against ir-sim's {irsim:,.0f}: {ours / irsim:.0f} times"
-    yield "The same, with the pretrained model deciding", f"{pings['model_pings_per_s'] / 1e6:.1f} M"
+    irsim = pings["irsim_pings_per_s"]
+    yield "Sonar pings per CPU second: ir-sim, with no controller", f"{irsim:,.0f}"
+    for key, name in (("simulator", "no controller"), ("rule", "the rule"), ("model", "the pretrained model")):
+        rate = pings[f"{key}_pings_per_s"]
+        yield f"The same: Noctule, with {name}", f"{rate / 1e6:.2f} M: {rate / irsim:.0f} times"
     steps = bench_arena.step_rates()
     ours, numpy = steps["engine_steps_per_s"], steps["numpy_steps_per_s"]
     yield (

@@ -45,7 +45,7 @@ def decide(nodes, row, inputs=array('h', range(7)), votes=bytearray(4)):
         inputs[index] = whole(distance) if distance and 0 < distance < 32767 else 32767
         index += 1
     return walk(nodes, inputs, votes)
-def timed(rows):
+def timed_trees(rows):
     nodes, slowest, answers = open('trees', 'rb').read(), 0, []
     for row in rows:
         started = time.ticks_us()
@@ -80,7 +80,7 @@ def decisions() -> Iterator[tuple[str, str]]:
         for name, peer in (("decision tree", tree), _equal_forest(columns, scores[seed])):
             trees = getattr(peer, "estimators_", [peer])
             write_files(pico, {"trees": _packed(trees)})
-            slowest_us, answers = ast.literal_eval(execute(pico, f"print(timed({rows[columns].tolist()}))"))
+            slowest_us, answers = ast.literal_eval(execute(pico, f"print(timed_trees({rows[columns].tolist()}))"))
             if peer.classes_[answers].tolist() != peer.predict(rows[columns]).tolist():
                 raise RuntimeError("the board and scikit-learn disagree")
             size = BYTES_PER_SPLIT * sum(member.tree_.node_count // 2 for member in trees)

@@ -52,11 +52,12 @@ def passes(copy: Path, tests: list[str]) -> bool:
         return False
 
 
-def main() -> int:
+def main(modules: list[str]) -> int:
     survivors = total = 0
     with tempfile.TemporaryDirectory() as folder:
         package = shutil.copytree(FIRMWARE, Path(folder) / FIRMWARE.name, ignore=shutil.ignore_patterns("*.pyc"))
-        for name, tests in TESTS_BY_MODULE.items():
+        for name in modules or TESTS_BY_MODULE:
+            tests = TESTS_BY_MODULE[name]
             source = (FIRMWARE / name).read_text(encoding="utf-8")
             if not passes(package.parent, tests):
                 sys.exit(f"The tests of {name} fail even without a mutant.")
@@ -71,4 +72,4 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(main(sys.argv[1:]))

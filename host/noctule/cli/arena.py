@@ -114,8 +114,8 @@ def probe(
 ) -> None:
     """Test an agent's robustness, its cue and its oscillation."""
     from noctule.arena.probe import probe
-    from noctule.plots.arena_life import check_picture_name
     from noctule.plots.arena_probe import plot_probe
+    from noctule.plots.canvas import check_picture_name
     from noctule.progress import progress_bar
 
     if out:

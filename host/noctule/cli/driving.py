@@ -185,7 +185,8 @@ def sim(
 ) -> None:
     """Draw one simulated drive."""
     from noctule.driving.trace import trace_drive
-    from noctule.plots.drive import caption, check_picture_name, draw_drive
+    from noctule.plots.canvas import check_picture_name
+    from noctule.plots.drive import caption, draw_drive
     from noctule.progress import progress_bar
     from noctule_sim.settings import overridden, parse_assignments
     from noctule_sim.sonar.robot import load_robot
@@ -193,7 +194,7 @@ def sim(
     from noctule_sim.sonar.world import World
     from noctule_sim.sonar.world_file import load_world
 
-    check_picture_name(out)
+    check_picture_name(out, ".gif")
     if world:
         shared.refuse_unused("chooses a random room, but --world is given", suite=suite)
     body, settings = load_robot(shared.robot_path(robot)), overridden(World(), parse_assignments(assignments or []))

@@ -16,7 +16,7 @@ from noctule.driving.policy import Policy
 from noctule.driving.settings import Training
 from noctule.driving.tracking import Tracks, Trail, follow, new_tracks, new_trail, recount
 from noctule.runs.folder import Arrays, Figures
-from noctule_sim.arena.lanes import WIDTH
+from noctule_sim.lanes import WIDTH
 from noctule_sim.sonar.bodies import COLLISION, GOAL, OUTCOMES, TIME_OUT, Bodies
 from noctule_sim.sonar.fleet import Fleet
 

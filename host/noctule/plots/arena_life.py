@@ -11,7 +11,6 @@ from matplotlib.collections import EllipseCollection
 from matplotlib.lines import Line2D
 from matplotlib.patches import Circle, Wedge
 
-from noctule.errors import BadInput
 from noctule.plots.animation import save_animation
 from noctule.plots.canvas import new_figure, save_figure
 from noctule.progress import Report
@@ -24,13 +23,6 @@ _MAX_FRAMES = 400
 _TRAIL_STEPS = 400
 _CLOSE_UP_CELLS = 0.35
 _RETINA_STEPS = 300
-
-
-def check_picture_name(path: Path, *more_formats: str) -> None:
-    """For refusing a name before long work, where `save_figure` would refuse it after."""
-    formats = (*more_formats, ".png", ".svg", ".pdf")
-    if path.suffix.lower() not in formats:
-        raise BadInput(f"{path} is not a picture's name; end it in {' or '.join(formats)}.")
 
 
 def plot_life(world: World, life: Trace, steps: int, path: Path) -> None:

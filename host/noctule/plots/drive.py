@@ -10,15 +10,14 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Circle, FancyArrowPatch, Patch, Wedge
 
 from noctule.driving.trace import Drive
-from noctule.errors import BadInput
 from noctule.plots.animation import save_animation
-from noctule.plots.canvas import new_figure, save_figure
+from noctule.plots.canvas import check_picture_name, new_figure, save_figure
 from noctule.plots.room import GOAL, draw_room
 from noctule.progress import Report, silent
 from noctule_fw.model_file import NO_ECHO_MM
 
 _PATH, _CONE, _CHOICE, _GUARD = "#1f5fa8", "#f2a33c", "#111111", "#d62839"
-_FORMATS = (".gif", ".png", ".svg", ".pdf")
+
 _MOST_FRAMES = 240
 _FRAMES_PER_S = 20
 _STILL_FRAMES = 25  # at the end of a GIF
@@ -26,14 +25,9 @@ _POSES_IN_A_STILL = 4
 _ENDINGS = {"goal": "Reached the goal", "collision": "Collided", "time-out": "Ran out of time"}
 
 
-def check_picture_name(path: Path) -> None:
-    if path.suffix.lower() not in _FORMATS:
-        raise BadInput(f"{path} is not a picture's name; end it in {', '.join(_FORMATS)}.")
-
-
 def draw_drive(drive: Drive, path: Path, report: Report = silent) -> None:
     """A name that ends in .gif gets an animation."""
-    check_picture_name(path)
+    check_picture_name(path, ".gif")
     figure, axes = _stage(drive)
     last = len(drive.seconds) - 1
     if path.suffix.lower() != ".gif":

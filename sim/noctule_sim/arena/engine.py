@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from noctule_sim import lanes
 from noctule_sim.arena.block import (
     BLOCK,
     Block,
@@ -19,13 +20,13 @@ from noctule_sim.arena.block import (
     physics_of,
     running_sums,
 )
-from noctule_sim.arena.lanes import inlined
 from noctule_sim.arena.layouts import Floats, Layouts
 from noctule_sim.arena.motion import advance, remove_touched, turn
 from noctule_sim.arena.network import feed_hidden, feed_motors
 from noctule_sim.arena.retina import look, paint
 from noctule_sim.arena.world import World
 from noctule_sim.jit import kernel
+from noctule_sim.lanes import inlined
 
 _LIVES_IN_MEMORY = 16 * BLOCK
 
@@ -132,5 +133,5 @@ def _cached_kernel(sources_digest: str) -> Callable[..., None]:
     return live_blocks
 
 
-_SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+_SOURCES = b"".join(path.read_bytes() for path in (Path(lanes.__file__), *sorted(Path(__file__).parent.glob("*.py"))))
 _live_blocks = _cached_kernel(hashlib.sha256(_SOURCES).hexdigest())

@@ -4,7 +4,10 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from noctule_sim.arena.block import BLOCK, Block, Sightings
-from noctule_sim.arena.lanes import (
+from noctule_sim.arena.layouts import Floats
+from noctule_sim.arena.retina import paint
+from noctule_sim.arena.world import MOTORS
+from noctule_sim.lanes import (
     WIDTH,
     Lanes,
     floor,
@@ -18,9 +21,6 @@ from noctule_sim.arena.lanes import (
     store,
     transpose,
 )
-from noctule_sim.arena.layouts import Floats
-from noctule_sim.arena.retina import paint
-from noctule_sim.arena.world import MOTORS
 
 _SATURATION = 40.0
 

@@ -7,7 +7,8 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from noctule_sim.arena.block import BLOCK, Block, Physics, Sightings
-from noctule_sim.arena.lanes import (
+from noctule_sim.arena.layouts import Floats
+from noctule_sim.lanes import (
     WIDTH,
     floor,
     fma,
@@ -20,7 +21,6 @@ from noctule_sim.arena.lanes import (
     store_all_negative,
     where_positive,
 )
-from noctule_sim.arena.layouts import Floats
 
 _BITS_AT_ONCE = 4
 

@@ -9,7 +9,7 @@ from types import FunctionType
 
 from numba.extending import register_jitable
 
-from noctule_sim.arena import lanes
+from noctule_sim import lanes
 from noctule_sim.jit import Function, kernel
 
 # Without the runtime nothing can allocate, and no call pays for counting references to its arrays.

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from noctule_sim.arena.lanes import (
+from noctule_sim.lanes import (
     WIDTH,
     Lanes,
     load,

@@ -2,7 +2,7 @@
 
 import math
 
-from noctule_sim.arena.lanes import WIDTH, load, maximum, minimum, spread, sqrt
+from noctule_sim.lanes import WIDTH, load, maximum, minimum, spread, sqrt
 from noctule_sim.sonar.bodies import COLLISION, GOAL, TIME_OUT, Body
 from noctule_sim.sonar.echo import least_lane
 from noctule_sim.sonar.outline import AX, AY, BX, BY, RADIUS

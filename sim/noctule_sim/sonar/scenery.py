@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from noctule_sim.arena.lanes import WIDTH
+from noctule_sim.lanes import WIDTH
 from noctule_sim.sonar.outline import AX, AY, BX, BY, PIECE_FIELDS, RADIUS, Floats
 from noctule_sim.sonar.physics import MAX_ECHO_M
 from noctule_sim.sonar.room import Room

@@ -3,9 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from noctule_sim.arena import lanes
-from noctule_sim.arena.lanes import load, store
+from noctule_sim import lanes
 from noctule_sim.jit import kernel
+from noctule_sim.lanes import load, store
 
 
 def every_operation(square, out, bits):
