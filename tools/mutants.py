@@ -47,8 +47,8 @@ def passes(copy: Path, tests: list[str]) -> bool:
     environment = {**os.environ, "PYTHONPATH": str(copy), "PYTHONDONTWRITEBYTECODE": "1"}
     command = [sys.executable, "-m", "pytest", "-xq", *(f"tests/firmware/{name}" for name in tests)]
     try:
-        return subprocess.run(command, env=environment, capture_output=True, timeout=120).returncode == 0
-    except subprocess.TimeoutExpired:
+        return subprocess.run(command, env=environment, capture_output=True, timeout=20).returncode == 0
+    except subprocess.TimeoutExpired:  # a robot that never does what a test waits for
         return False
 
 

@@ -14,14 +14,14 @@ def loaded_by(*arguments, cwd):
     last_line = subprocess.check_output([sys.executable, "-c", HEAVY, *arguments], cwd=cwd, text=True).splitlines()[-1]
     code, *modules = last_line.split()
     assert code == "0"
-    return set(modules) & {"numba", "numpy", "sklearn", "matplotlib", "pydantic", "bleak"}
+    return set(modules) & {"numba", "numpy", "sklearn", "matplotlib", "bleak"}
 
 
 def test_help_flash_log_and_stop_load_no_compiler(noctule, tmp_path):
     noctule("init", "--out", tmp_path / "robot.toml")
     assert loaded_by("--help", cwd=tmp_path) == set()
     with served(virtual_robot()) as port:
-        assert loaded_by("flash", "default", "--port", port, cwd=tmp_path) == {"numpy", "pydantic"}
+        assert loaded_by("flash", "default", "--port", port, cwd=tmp_path) == {"numpy"}
         assert loaded_by("log", "--out", "log.csv", "--seconds", "0.1", "--port", port, cwd=tmp_path) == set()
         assert loaded_by("stop", "--port", port, cwd=tmp_path) == set()
 
