@@ -5,9 +5,10 @@ from itertools import pairwise
 
 import pytest
 
+from noctule import PRETRAINED_MODEL
 from noctule.emulation.rig import Quirks
 from noctule.errors import BadInput
-from noctule.gcn.file import model_to_bytes
+from noctule.gcn.file import load_model, model_to_bytes
 from noctule.link.board import Board, connect
 from noctule.link.link import Refused
 from noctule.link.telemetry import Telemetry
@@ -287,3 +288,12 @@ def test_the_guard_stands_between_any_command_and_the_wheels(mode, command, trou
         unplugged.append("front")
     assert list(listen(telemetry, 0.3))[-1].overridden
     assert sum(room.speeds_mm_s) == 0
+
+
+@pytest.mark.parametrize("bearing_deg", [60, -60])
+def test_the_user_points_and_the_model_turns_that_way(bearing_deg):
+    room = StillRoom([None] * 7)
+    robot = virtual_robot(room, model=load_model(PRETRAINED_MODEL))
+    reading = list(listen(driving(robot.port(), protocol.BY_MODEL, (bearing_deg, 1)), 0.3))[-1]
+    left_mm_s, right_mm_s = room.speeds_mm_s
+    assert reading.bearing_deg == bearing_deg and (right_mm_s - left_mm_s) * bearing_deg > 0
