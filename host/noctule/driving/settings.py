@@ -4,6 +4,7 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
+from noctule.gcn.search import check_room_for_children
 from noctule_fw.model_file import MAX_TABLE_BYTES
 from noctule_sim.settings import Settings
 from noctule_sim.sonar.robot import Robot
@@ -70,6 +71,5 @@ class DriverSearch(World):
 
     @model_validator(mode="after")
     def _leaves_room_for_children(self) -> Self:
-        if self.elites >= self.population:
-            raise ValueError(f"elites ({self.elites}) must be fewer than the population ({self.population})")
+        check_room_for_children(self.elites, self.population)
         return self

@@ -16,7 +16,7 @@ from noctule.gcn.cost import DECISION_LIMIT_US, decision_us
 from noctule.gcn.file import save_model
 from noctule.gcn.genome import FineBreeder, Genome, PaperBreeder
 from noctule.gcn.model import Model
-from noctule.gcn.search import ArchitectureSearch
+from noctule.gcn.search import ArchitectureSearch, check_room_for_children
 from noctule.learning.angles import sensors_at, steering_of
 from noctule.learning.judge import LogJudge
 from noctule.learning.labelling import (
@@ -63,8 +63,7 @@ class LogSearch(Settings):
 
     @model_validator(mode="after")
     def _leaves_room_for_children(self) -> Self:
-        if self.elites >= self.population:
-            raise ValueError(f"elites ({self.elites}) must be fewer than the population ({self.population})")
+        check_room_for_children(self.elites, self.population)
         return self
 
 

@@ -123,7 +123,7 @@ class Board:
 
 def connect(port: str | Port | None = None) -> Board:
     """Open a port and begin a session with the firmware on it."""
-    board = Board(open_port(port) if port is None or isinstance(port, str) else port)
+    board = Board(open_port(port))
     try:
         board.wake()
     except BaseException:

@@ -25,7 +25,7 @@ def flash(
     report: Report = silent,
 ) -> list[str]:
     """`config` is from `RobotFile.firmware_config`. Returns sentences that tell what was done."""
-    board, done = _with_current_firmware(open_port(port) if port is None or isinstance(port, str) else port, report)
+    board, done = _with_current_firmware(open_port(port), report)
     with board:
         if config is not None:
             done += send_config(board, config)
@@ -49,8 +49,8 @@ def send_config(board: Board, config: Mapping[str, Any]) -> list[str]:
         done.append(f"The robot is {name}; its key is {keys.key_path(name)}.")
     if not board.holds("robot", data):
         board.upload(protocol.CONFIG, data)
-    if not board.holds("robot", data):
-        raise BadInput(f"The robot file {board.status()['problems'].get('robot')}; check its board and pins.")
+        if not board.holds("robot", data):
+            raise BadInput(f"The robot file {board.status()['problems'].get('robot')}; check its board and pins.")
     return ["The board has the robot file.", *done]
 
 

@@ -24,8 +24,10 @@ class Port(Protocol):
         """The clock by which waits are measured."""
 
 
-def open_port(name: str | None) -> Port:
-    """A serial device, a pyserial URL or `ble:NAME`. None is the one attached board."""
+def open_port(name: str | Port | None) -> Port:
+    """A serial device, a pyserial URL or `ble:NAME`. None is the one attached board, and an open port passes."""
+    if not (name is None or isinstance(name, str)):
+        return name
     if name and name.lower().startswith("ble:"):
         from noctule.link.ble import BlePort
 

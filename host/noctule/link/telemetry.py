@@ -1,9 +1,10 @@
 """A board's telemetry, one reading a slot, and the acknowledgements that keep it coming."""
 
 import struct
+from contextlib import suppress
 from dataclasses import dataclass
 
-from noctule.errors import BadInput
+from noctule.errors import BadInput, Failure
 from noctule.link.board import Board
 from noctule.link.port import Disconnected
 from noctule_fw import protocol
@@ -63,6 +64,11 @@ class Telemetry:
     def stop(self) -> None:
         """This also ends a drive by this host."""
         self.board.link.request(protocol.STREAM, b"\0", _SILENCE_S)
+
+    def leave(self) -> None:
+        """As `stop`, for any way out: a board that cannot be told stops by itself, when its lease ends."""
+        with suppress(Failure):
+            self.stop()
 
     def arm(self, mode: int) -> None:
         """The wheels may turn from now on, for as long as `read` is called at least every 400 ms."""

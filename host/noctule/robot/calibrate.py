@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from statistics import median_low
 
@@ -46,8 +45,7 @@ def calibrate(board: Board, tell: Callable[[str], None] = lambda sentence: None)
     try:
         return _Calibrator(telemetry, tell).run()
     finally:
-        with suppress(Failure):
-            telemetry.stop()
+        telemetry.leave()
 
 
 class _Calibrator:

@@ -91,7 +91,7 @@ def drive(
         check_unused(log)
     telemetry, tally = Telemetry(board), Drive()
     with ExitStack() as stack, suppress(KeyboardInterrupt):
-        stack.callback(_stop, telemetry)
+        stack.callback(telemetry.leave)
         while not telemetry.read():  # the guard would only hold a robot whose sonars have not all reported
             pass
         telemetry.arm(helm.mode)
@@ -109,8 +109,3 @@ def drive(
                     recording.add(reading)
                 watch(telemetry, reading)
     return tally
-
-
-def _stop(telemetry: Telemetry) -> None:
-    with suppress(Failure):  # a board that cannot be told stops by itself, when its lease ends
-        telemetry.stop()

@@ -92,8 +92,8 @@ def record(
                             break
                         tell("The board is back.")
             finally:
-                with telemetry.board, suppress(Failure):
-                    telemetry.stop()
+                with telemetry.board:
+                    telemetry.leave()
     return recording
 
 

@@ -123,8 +123,9 @@ def check(noctule, tmp_path, monkeypatch):
     noctule("init")
 
     def call(robot, *options):
-        monkeypatch.setattr("noctule.link.board.open_port", lambda name: robot.port())
-        return noctule("check", *options)
+        with monkeypatch.context() as patch:
+            patch.setattr("noctule.link.board.open_port", lambda name: robot.port())
+            return noctule("check", *options)
 
     return call
 
