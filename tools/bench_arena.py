@@ -43,15 +43,7 @@ def paper_run() -> dict[str, float]:
     """The whole command on one core, from start-up to its score, once the engine has been compiled."""
     _compile()
     with tempfile.TemporaryDirectory() as folder:
-        command = [
-            "-m",
-            "noctule",
-            "arena",
-            "evolve",
-            "--method=paper",
-            "--jobs=1",
-            f"--out={folder}/agent.json",
-        ]
+        command = ["-m", "noctule", "arena", "evolve", "--method=paper", "--jobs=1", f"--out={folder}/agent.json"]
         to_stderr = [(os.POSIX_SPAWN_DUP2, 2, 1)]
         child = os.posix_spawn(sys.executable, [sys.executable, *command], os.environ, file_actions=to_stderr)
         _, status, usage = os.wait4(child, 0)

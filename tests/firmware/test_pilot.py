@@ -33,10 +33,7 @@ def test_the_halves_of_the_fan_take_turns():
     assert [angles[pilot.begin_slot(30)] for _ in range(8)] == [0, -90, 30, -60, 60, -30, 90, 0]
 
 
-@given(
-    st.lists(st.integers(-179, 180), min_size=1, max_size=8, unique=True),
-    st.lists(st.integers(0, 70), max_size=80),
-)
+@given(st.lists(st.integers(-179, 180), min_size=1, max_size=8, unique=True), st.lists(st.integers(0, 70), max_size=80))
 def test_every_sonar_has_its_turn_and_then_rests_60_ms(angles_deg, steps_ms):
     pilot, now_ms, pinged_at = pilot_with(*angles_deg), 0, {}
     for elapsed_ms in steps_ms + [30] * 16:

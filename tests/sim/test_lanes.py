@@ -23,14 +23,7 @@ def every_operation(square, out, bits):
 compiled = kernel(cache=False)(every_operation)
 
 
-@given(
-    arrays(
-        np.float32,
-        64,
-        elements=st.integers(-2000, 2000).map(lambda n: np.float32(n / 100)),
-        fill=st.nothing(),
-    )
-)
+@given(arrays(np.float32, 64, elements=st.integers(-2000, 2000).map(lambda n: np.float32(n / 100)), fill=st.nothing()))
 def test_each_instruction_does_what_its_python_body_says(square):
     plain, fast = ((square.copy(), np.zeros(48, np.float32), np.zeros(2, np.uint64)) for _ in range(2))
     every_operation(*plain)

@@ -63,10 +63,7 @@ class _Contents(Settings):
     @model_validator(mode="after")
     def _check_shapes(self) -> Self:
         units = self.world.hidden_units
-        for name, rows, columns in [
-            ("input_weights", self.world.receptors, units),
-            ("motor_weights", units, MOTORS),
-        ]:
+        for name, rows, columns in [("input_weights", self.world.receptors, units), ("motor_weights", units, MOTORS)]:
             if [len(row) for row in getattr(self, name)] != [columns] * rows:
                 raise ValueError(f"{name} must be {rows} rows of {columns} numbers")
         return self

@@ -69,10 +69,7 @@ def _best_score(subjects: Sequence[Subject]) -> Finding:
 def _discriminates(subjects: Sequence[Subject]) -> Finding:
     world, figures = _world(subjects), best_run(subjects).probe.conditions["unchanged"]
     small, big = figures["small_hits"], figures["big_hits"]
-    return (
-        f"{small:.2f} small, {big:.2f} big",
-        2 * small > world.small_circles and 2 * big <= world.big_circles,
-    )
+    return (f"{small:.2f} small, {big:.2f} big", 2 * small > world.small_circles and 2 * big <= world.big_circles)
 
 
 def _turns_on_the_spot(subjects: Sequence[Subject]) -> Finding:
@@ -115,10 +112,7 @@ def _then_hits_or_leaves(subjects: Sequence[Subject]) -> Finding:
 
 def _one_frame_is_ambiguous(subjects: Sequence[Subject]) -> Finding:
     accuracy, (nearest, farthest) = one_frame_accuracy(_world(subjects)), FRAME_DISTANCES
-    return (
-        f"{accuracy:.0%} told right at distances {nearest:g} to {farthest:g}",
-        accuracy < _AMBIGUOUS_ACCURACY,
-    )
+    return (f"{accuracy:.0%} told right at distances {nearest:g} to {farthest:g}", accuracy < _AMBIGUOUS_ACCURACY)
 
 
 def _needs_no_single_frame(subjects: Sequence[Subject]) -> Finding:

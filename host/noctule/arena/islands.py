@@ -115,12 +115,7 @@ class IslandSearch(PopulationSearch):
         kept = _share(scores.shape[1], self.settings.parent_share)
         parents = [weights[island, best_first(scores[island])[:kept]] for island in best_first(scores.mean(axis=1))]
         figures = {"best_fitness": float(scores.max()), "mean_fitness": float(scores.mean())}
-        figures |= {
-            "islands": len(scores),
-            "agents": scores.size,
-            "lives": last.lives,
-            "life_steps": last.life_steps,
-        }
+        figures |= {"islands": len(scores), "agents": scores.size, "lives": last.lives, "life_steps": last.life_steps}
         return Population(state.generation + 1, np.stack(parents), figures)
 
 

@@ -28,13 +28,7 @@ def record_life(agent: Agent, *, life: int = 1, seed: int = 0) -> Trace:
 
 
 def replay(
-    agent: Agent,
-    out: Path,
-    *,
-    life: int = 1,
-    seed: int = 0,
-    steps: int | None = None,
-    report: Report = silent,
+    agent: Agent, out: Path, *, life: int = 1, seed: int = 0, steps: int | None = None, report: Report = silent
 ) -> tuple[int, int]:
     """Draw a life's first `steps`, or up to its last hit. Gives the whole life's small and big hits."""
     check_picture_name(out, ".gif")

@@ -77,19 +77,8 @@ def claims_page(results: Mapping[str, PresetResult]) -> str:
         lines += [f"## {preset}", "", _summary(result), ""]
         rows = [[verdict.claim, verdict.result, "yes" if verdict.holds else "no"] for verdict in result.verdicts]
         lines += _table(["Claim", "Our result", "Holds"], rows)
-    lines += [
-        "## Changed conditions",
-        "",
-        "Small and big hits: medians of the successful agents.",
-        "",
-    ]
-    rows = [
-        [
-            name.replace("_", " "),
-            *(_HITS.format(**r.hits(name)) for r in results.values()),
-        ]
-        for name in CONDITIONS
-    ]
+    lines += ["## Changed conditions", "", "Small and big hits: medians of the successful agents.", ""]
+    rows = [[name.replace("_", " "), *(_HITS.format(**r.hits(name)) for r in results.values())] for name in CONDITIONS]
     return "\n".join(lines + _table(["Condition", *results], rows))
 
 

@@ -11,8 +11,7 @@ from noctule.errors import BadInput
 
 
 def ports(
-    bluetooth: Annotated[bool, Option(help="Also look for robots in range.")] = True,
-    as_json: shared.Json = False,
+    bluetooth: Annotated[bool, Option(help="Also look for robots in range.")] = True, as_json: shared.Json = False
 ) -> None:
     """List attached boards and Bluetooth robots in range."""
     from noctule.link.serial_port import attached_boards

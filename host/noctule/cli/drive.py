@@ -81,8 +81,7 @@ def stop(port: shared.Port = None) -> None:
 def plot(
     log: Annotated[Path, Argument(metavar="LOG")],
     model: Annotated[
-        Path | None,
-        Option(parser=shared.model_path, metavar="FILE", help="Show where it would steer otherwise."),
+        Path | None, Option(parser=shared.model_path, metavar="FILE", help="Show where it would steer otherwise.")
     ] = None,
     out: Annotated[Path | None, Option(help="A .png, .svg or .pdf. Default: beside the log.")] = None,
     sensors: shared.Sensors = None,

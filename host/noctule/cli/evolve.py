@@ -34,13 +34,7 @@ def evolve(
     if not logs:
         from noctule.cli.driving import evolve_from_simulator
 
-        described = {
-            "sensors": sensors,
-            "label": label,
-            "unit": unit,
-            "no_echo_above": no_echo_above,
-            "keep": keep,
-        }
+        described = {"sensors": sensors, "label": label, "unit": unit, "no_echo_above": no_echo_above, "keep": keep}
         shared.refuse_unused("describes a log, but none is given", **described, angles=angles, steer=steer)
         evolve_from_simulator(
             out,

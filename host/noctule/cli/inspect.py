@@ -54,11 +54,7 @@ def _inspect_model(path: Path, out: Path | None, as_json: bool) -> None:
             "merge": shape.merge,
         }
         sizes = {"table_bytes": shape.table_bytes, "file_bytes": path.stat().st_size, "decision_us": time_us}
-        meanings = {
-            "classes": model.class_names,
-            "steer_deg": dict(model.classes),
-            "sensors": dict(model.sensors),
-        }
+        meanings = {"classes": model.class_names, "steer_deg": dict(model.classes), "sensors": dict(model.sensors)}
         print_json({**sizes, **meanings, "signals": model.signals, "matrix": [matrix.rows, matrix.columns], **layers})
         return
     print(f"{shape.table_bytes:,} bytes of tables, in a file of {path.stat().st_size:,}.")
@@ -69,10 +65,7 @@ def _inspect_model(path: Path, out: Path | None, as_json: bool) -> None:
             print(f"{group} layer {number} reads offsets {' '.join(f'({down},{right})' for down, right in layer)}")
     for heading, pairs in (("Sensor", model.sensors), ("Class", model.classes)):
         print()
-        print_table(
-            [heading, "degrees left"],
-            ([name, "unknown" if angle is None else angle] for name, angle in pairs),
-        )
+        print_table([heading, "degrees left"], ([name, "unknown" if angle is None else angle] for name, angle in pairs))
     if model.signals:
         print(f"\nSignals: {', '.join(model.signals)}")
     print(f"\nDrew {out}." if out else "\nAdd --out wiring.png for a picture of the wiring.")

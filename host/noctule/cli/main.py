@@ -36,8 +36,7 @@ app.add_typer(reproduce, name="reproduce")
 
 @app.callback(invoke_without_command=True)
 def noctule(
-    context: typer.Context,
-    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+    context: typer.Context, version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False
 ) -> None:
     """Evolve lookup-table networks for sonar robots and flash them to MicroPython."""
     if version or context.invoked_subcommand is None:

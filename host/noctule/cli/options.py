@@ -34,8 +34,7 @@ Resume = Annotated[bool, Option("--resume", help="Continue a run that was stoppe
 Force = Annotated[bool, Option("--force", help="Replace an earlier run of the same name.")]
 Json = Annotated[bool, Option("--json", help="Print the figures as one JSON object.")]
 Port = Annotated[
-    str | None,
-    Option("--port", help="A serial device, a pyserial URL or ble:NAME. Default: the one attached board."),
+    str | None, Option("--port", help="A serial device, a pyserial URL or ble:NAME. Default: the one attached board.")
 ]
 RobotFile = Annotated[Path | None, Option("--robot", help="The robot. Default: ./robot.toml, if it is there.")]
 
@@ -45,8 +44,7 @@ Sensors = Annotated[
 Label = Annotated[str | None, Option("--label", help="The log's steering column.")]
 Unit = Annotated[str | None, Option("--unit", metavar="mm|cm|m", help="The log's unit. Default: mm.")]
 NoEchoAbove = Annotated[
-    float | None,
-    Option("--no-echo-above", min=0, help="Readings above this, in the log's unit, are no echo."),
+    float | None, Option("--no-echo-above", min=0, help="Readings above this, in the log's unit, are no echo.")
 ]
 Keep = Annotated[list[str] | None, Option("--keep", help="Use only rows like 'speed>0'. Repeatable.")]
 
@@ -57,11 +55,7 @@ def robot_path(given: Path | None) -> Path | None:
 
 
 def log_format(
-    sensors: str | None,
-    label: str | None,
-    unit: str | None,
-    no_echo_above: float | None,
-    keep: list[str] | None,
+    sensors: str | None, label: str | None, unit: str | None, no_echo_above: float | None, keep: list[str] | None
 ) -> "LogFormat":
     from noctule.logs.log import LogFormat
 

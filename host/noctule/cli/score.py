@@ -38,13 +38,7 @@ def score(
     if not (model and logs):
         from noctule.cli.driving import score_closed_loop
 
-        described = {
-            "sensors": sensors,
-            "label": label,
-            "unit": unit,
-            "no_echo_above": no_echo_above,
-            "keep": keep,
-        }
+        described = {"sensors": sensors, "label": label, "unit": unit, "no_echo_above": no_echo_above, "keep": keep}
         shared.refuse_unused("describes a log, but none is given", **described)
         score_closed_loop(
             model,
@@ -66,14 +60,7 @@ def score(
     from noctule.learning.score import score_on_log
     from noctule.logs.log import read_logs
 
-    simulated = {
-        "suite": suite,
-        "rooms": rooms,
-        "world": worlds,
-        "wander": wander,
-        "stress": stress,
-        "out": out,
-    }
+    simulated = {"suite": suite, "rooms": rooms, "world": worlds, "wander": wander, "stress": stress, "out": out}
     shared.refuse_unused("is for simulated rooms, not logs", **simulated, driver=driver, robot=robot, set=assignments)
     network = load_model(model)
     log = read_logs(logs, shared.log_format(sensors, label, unit, no_echo_above, keep))

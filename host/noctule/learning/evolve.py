@@ -105,11 +105,7 @@ def evolve_from_log(
     labelling, (validation, _) = labellings[genome.classes], judge.validate(genome)
     rows = _thinned(labelling.indices, _ROWS_FOR_TABLES)
     scores = judge.trainer.final_scores(genome, log.distances_mm[rows], labelling.indices[rows])
-    notes: dict[str, Any] = {
-        "version": __version__,
-        "settings": described,
-        "log_columns": len(log.column_names),
-    }
+    notes: dict[str, Any] = {"version": __version__, "settings": described, "log_columns": len(log.column_names)}
     notes |= training_marks(log.distances_mm) | ({"bin_edges": labelling.edges} if labelling.edges else {})
     model = Model(sensors, classes[genome.classes], judge.trainer.architecture(genome), scores, notes=notes)
     if out and folder:
@@ -152,12 +148,7 @@ def _judge(
         limit_us = min(DECISION_LIMIT_US, max(500, settings.max_bytes * 0.97, decision_us(modest, len(log.sensors))))
     thinned_steering = None if steering is None else steering[rows]
     return LogJudge(
-        trainer,
-        distances_mm,
-        thinned,
-        thinned_steering,
-        settings.max_bytes,
-        settings.max_decision_us or limit_us,
+        trainer, distances_mm, thinned, thinned_steering, settings.max_bytes, settings.max_decision_us or limit_us
     )
 
 

@@ -24,11 +24,7 @@ class Score:
 
     @classmethod
     def of(
-        cls,
-        classes: tuple[str, ...],
-        labels: NDArray[np.intp],
-        answers: NDArray[np.intp],
-        training_rows: int = 0,
+        cls, classes: tuple[str, ...], labels: NDArray[np.intp], answers: NDArray[np.intp], training_rows: int = 0
     ) -> Self:
         count = len(classes)
         confusion = np.bincount(labels * count + answers, minlength=count * count).reshape(count, count)

@@ -17,11 +17,7 @@ _MOST_CANDIDATES = 1000
 
 
 def ranked_thresholds(
-    distances_mm: NDArray[np.int16],
-    labels: NDArray[np.intp],
-    weights: NDArray[np.float64],
-    count: int,
-    seed: int,
+    distances_mm: NDArray[np.int16], labels: NDArray[np.intp], weights: NDArray[np.float64], count: int, seed: int
 ) -> list[Threshold]:
     """Exactly `count` of them. A log with fewer cuts to offer repeats its best."""
     forest = RandomForestClassifier(

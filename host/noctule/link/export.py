@@ -25,10 +25,7 @@ def exported_files() -> dict[str, bytes]:
             files[path] = lean(sources()[path])
             for module, names in _IMPORT.findall(files[path]):
                 folder = module.replace(".", "/")
-                wanted += [
-                    f"{folder}.py",
-                    *(f"{folder}/{name}.py" for name in re.findall(r"(?<!as )\b\w+", names)),
-                ]
+                wanted += [f"{folder}.py", *(f"{folder}/{name}.py" for name in re.findall(r"(?<!as )\b\w+", names))]
     files[f"{PACKAGE}/__init__.py"] = _INIT
     return {
         path.replace(PACKAGE, EXPORTED_PACKAGE): text.replace(PACKAGE, EXPORTED_PACKAGE).encode()

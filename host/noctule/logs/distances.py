@@ -20,11 +20,7 @@ _ROWS_TO_JUDGE = 20
 
 
 def read_distances(
-    table: Table,
-    columns: Sequence[Column],
-    kept: NDArray[np.bool_],
-    unit: str | None,
-    no_echo_above: float | None,
+    table: Table, columns: Sequence[Column], kept: NDArray[np.bool_], unit: str | None, no_echo_above: float | None
 ) -> NDArray[np.int16]:
     """[row, sensor]. Without a `unit`, a heading such as `front_cm` gives it, or else it is millimetres."""
     units = [unit or heading_unit(column) for column in columns]

@@ -34,13 +34,7 @@ def plot_life(world: World, life: Trace, steps: int, path: Path) -> None:
     shown = min(steps, _RETINA_STEPS)
     extent = (0.5, world.receptors + 0.5, shown + 0.5, 0.5)
     image = retina.imshow(
-        life.retinas[0, :shown],
-        cmap="Greys",
-        vmin=0,
-        vmax=1,
-        aspect="auto",
-        extent=extent,
-        interpolation="none",
+        life.retinas[0, :shown], cmap="Greys", vmin=0, vmax=1, aspect="auto", extent=extent, interpolation="none"
     )
     for circle, step in enumerate(life.hit_steps[0]):
         if 0 < step <= shown:
@@ -56,10 +50,7 @@ def animate_life(world: World, life: Trace, steps: int, path: Path, report: Repo
     arena, close_up, retina = axes["a"], axes["c"], axes["r"]
     _frame_arena(arena, world)
     close_up.set(aspect="equal", xticks=[], yticks=[], title="Close up, to scale")
-    scenes = [
-        _Scene(arena, world, life, _TRAIL_STEPS, magnified=2),
-        _Scene(close_up, world, life, 40, magnified=1),
-    ]
+    scenes = [_Scene(arena, world, life, _TRAIL_STEPS, magnified=2), _Scene(close_up, world, life, 40, magnified=1)]
     bars = retina.stairs(life.retinas[0, 0], np.arange(world.receptors + 1) + 0.5, fill=True, color="0.2")
     retina.set(xlim=(0.5, world.receptors + 0.5), ylim=(0, 1), title="Retina", xlabel="receptor, left to right")
     shown = [*range(0, steps, math.ceil(steps / _MAX_FRAMES)), steps]

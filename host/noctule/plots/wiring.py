@@ -35,11 +35,7 @@ def plot_wiring(model: Model, path: Path) -> None:
 def _draw_matrix(axes: Axes, model: Model) -> None:
     matrix = model.architecture.matrix
     names = [sensor.name for sensor in model.sensors] + list(model.signals)
-    palette = [
-        *colormaps["Set3"](range(12)),
-        *colormaps["Pastel1"](range(9)),
-        *colormaps["tab20"](range(1, 20, 2)),
-    ]
+    palette = [*colormaps["Set3"](range(12)), *colormaps["Pastel1"](range(9)), *colormaps["tab20"](range(1, 20, 2))]
     colours = [palette[source % len(palette)] for source in range(len(names))]
     picture = np.array([colours[cell.source] for cell in matrix.cells]).reshape(matrix.rows, matrix.columns, 4)
     axes.imshow(picture, aspect="auto")

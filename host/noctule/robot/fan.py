@@ -42,10 +42,7 @@ def draw_fan(sonars: Sequence[tuple[str, int]], reading: Reading, range_mm: int)
 
 
 def describe(reading: Reading) -> str:
-    parts = [
-        f"{reading.time_ms / 1000:.1f} s",
-        f"steering {reading.steer_deg:+}°" if reading.moving else "standing",
-    ]
+    parts = [f"{reading.time_ms / 1000:.1f} s", f"steering {reading.steer_deg:+}°" if reading.moving else "standing"]
     if reading.mode == protocol.BY_MODEL:
         parts.append(f"bearing {reading.bearing_deg:+}°")
     if reading.decision:

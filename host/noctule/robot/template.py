@@ -12,12 +12,7 @@ from noctule_sim.settings import validated
 from noctule_sim.sonar.robot import Robot
 
 _SPACING_DEG = 30  # one cone's width
-_WHEEL_PINS = {
-    "tb6612": ("pwm", "in1", "in2"),
-    "l298n": ("pwm", "in1", "in2"),
-    "drv8833": ("in1", "in2"),
-    "none": (),
-}
+_WHEEL_PINS = {"tb6612": ("pwm", "in1", "in2"), "l298n": ("pwm", "in1", "in2"), "drv8833": ("in1", "in2"), "none": ()}
 
 
 def robot_toml(board: str = "pico", sonars: int = 7, driver: str = "tb6612", bluetooth: str | None = None) -> str:

@@ -18,11 +18,7 @@ _TERMINALS = {
     "drv8833": ({"left": ("", "AIN1", "AIN2"), "right": ("", "BIN1", "BIN2")}, "nSLEEP"),
     "l298n": ({"left": ("ENA", "IN1", "IN2"), "right": ("ENB", "IN3", "IN4")}, ""),
 }
-_PWM_HZ = {
-    "tb6612": 20_000,
-    "drv8833": 20_000,
-    "l298n": 1000,
-}  # above hearing, where the driver is quick enough
+_PWM_HZ = {"tb6612": 20_000, "drv8833": 20_000, "l298n": 1000}  # above hearing, where the driver is quick enough
 
 
 class Wire(NamedTuple):
@@ -83,12 +79,7 @@ class MotorWiring(Settings):
             return {**wiring.model_dump(), "start_duty": round(wiring.start_duty * FULL_DUTY)}
 
         pwm_hz = _PWM_HZ[self.driver]
-        return {
-            "standby": self.standby,
-            "pwm_hz": pwm_hz,
-            "left": wheel(self.left),
-            "right": wheel(self.right),
-        }
+        return {"standby": self.standby, "pwm_hz": pwm_hz, "left": wheel(self.left), "right": wheel(self.right)}
 
 
 class Wiring(Settings):

@@ -154,12 +154,7 @@ def _block_type(circles: int, hidden_units: int) -> np.dtype[np.void]:
     fields = [(name, "f4", (count * BLOCK,)) for name, count in rows.items()]
     fields += [("radius", "f4", (circles,)), ("fog_scale", "f4", (circles,)), ("agent", "u4", (BLOCK,))]
     return np.dtype(
-        [
-            *fields,
-            ("hit_step", "i4", (circles * BLOCK,)),
-            ("lives", "i8"),
-            ("padding", "u1", (_CACHE_LINE - 8,)),
-        ],
+        [*fields, ("hit_step", "i4", (circles * BLOCK,)), ("lives", "i8"), ("padding", "u1", (_CACHE_LINE - 8,))],
         align=True,
     )
 

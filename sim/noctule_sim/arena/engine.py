@@ -83,13 +83,7 @@ def _run(
 
 @inlined
 def _record(
-    block: Block,
-    sightings: Sightings,
-    first_life: int,
-    step: int,
-    depths: Floats,
-    poses: Floats,
-    retinas: Floats,
+    block: Block, sightings: Sightings, first_life: int, step: int, depths: Floats, poses: Floats, retinas: Floats
 ) -> None:
     for life in range(block.lives):
         pose = poses[first_life + life, step]

@@ -44,22 +44,14 @@ def paint(sightings: Sightings, life: int, retina: Floats, depths: Floats) -> No
         if sightings.slot[entry] % BLOCK == life:
             for receptor in range(int(sightings.first[entry]), int(sightings.end[entry])):
                 if sightings.distance[entry] < depths[receptor]:
-                    retina[receptor], depths[receptor] = (
-                        sightings.brightness[entry],
-                        sightings.distance[entry],
-                    )
+                    retina[receptor], depths[receptor] = (sightings.brightness[entry], sightings.distance[entry])
 
 
 @inlined
 def _mark_candidates(block: Block, sightings: Sightings, physics: Physics) -> None:
     """Set a slot's bit if it is in the field of view, widened so as to hold every circle within reach."""
     for life in range(0, block.lives, WIDTH):
-        x, y, cos, sin = (
-            load(block.x, life),
-            load(block.y, life),
-            load(block.cos, life),
-            load(block.sin, life),
-        )
+        x, y, cos, sin = (load(block.x, life), load(block.y, life), load(block.cos, life), load(block.sin, life))
         behind_x, behind_y = cos * -physics.edge_sin, sin * -physics.edge_sin
         left_x, left_y = sin * -physics.edge_cos, cos * physics.edge_cos
         for slot in range(life, physics.circles * BLOCK, BLOCK):

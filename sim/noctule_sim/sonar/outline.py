@@ -141,14 +141,7 @@ def _clearances(boxes: Floats, poles: Floats, points: Floats, distances: Floats)
             half_u, half_v, angle = boxes[shape, 2] / 2, boxes[shape, 3] / 2, boxes[shape, 4]
         else:
             pole = shape - len(boxes)
-            x, y, radius, half_u, half_v, angle = (
-                poles[pole, 0],
-                poles[pole, 1],
-                poles[pole, 2],
-                0.0,
-                0.0,
-                0.0,
-            )
+            x, y, radius, half_u, half_v, angle = (poles[pole, 0], poles[pole, 1], poles[pole, 2], 0.0, 0.0, 0.0)
         cos, sin = math.cos(angle), math.sin(angle)
         for point in range(len(points)):
             dx, dy = points[point, 0] - x, points[point, 1] - y

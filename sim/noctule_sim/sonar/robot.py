@@ -58,15 +58,7 @@ class Guard(Settings):
     path_beside_mm: Whole = Field(default=15, ge=0, le=500)
 
 
-_FAN = {
-    "left_90": 90,
-    "left_60": 60,
-    "left_30": 30,
-    "front": 0,
-    "right_30": -30,
-    "right_60": -60,
-    "right_90": -90,
-}
+_FAN = {"left_90": 90, "left_60": 60, "left_30": 30, "front": 0, "right_30": -30, "right_60": -60, "right_90": -90}
 
 
 class Robot(Settings):

@@ -21,11 +21,7 @@ def test_going_back_twice_is_an_oscillation_at_the_distance_of_the_reversals():
     assert encounter.distances[encounter.reversals].tolist() == [1.5, 2.5, 1.5, 2.5]
     found = pattern([encounter, meet([6, 4, 2, 4, 6])])
     assert (found.oscillation_rate, found.oscillation_distance) == (0.5, 2)
-    assert (found.hit_rate, found.hit_after_oscillation_rate, found.left_after_oscillation_rate) == (
-        0.5,
-        1,
-        0,
-    )
+    assert (found.hit_rate, found.hit_after_oscillation_rate, found.left_after_oscillation_rate) == (0.5, 1, 0)
 
 
 def test_a_tremor_is_no_oscillation():

@@ -48,11 +48,7 @@ def check_each_step(world, seed, spread=1.5):
     rng = np.random.default_rng(seed)
     weights, layouts = random_weights(world, rng, spread=spread), random_layouts(world, 1, rng)
     life = trace(world, weights, layouts, retinas=True)
-    poses, retinas, hit_steps = (
-        life.poses[0].astype(float),
-        life.retinas[0, :-1].astype(float),
-        life.hit_steps[0],
-    )
+    poses, retinas, hit_steps = (life.poses[0].astype(float), life.retinas[0, :-1].astype(float), life.hit_steps[0])
     before, after, steps = poses[:-1], poses[1:], np.arange(1, world.life_steps + 1)[:, None]
     radii = np.where((hit_steps > 0) & (hit_steps < steps), 0, layouts.diameters / 2).astype(float)
 
