@@ -36,10 +36,10 @@ def validated(kind: type[SomeSettings], values: Mapping[str, Any], source: str) 
     raise BadInput(f"{source}: {key} cannot be {problem['input']!r:.60}; {reason}.")
 
 
-def parse_assignments(assignments: Iterable[str]) -> dict[str, str]:
+def parse_assignments(assignments: Iterable[str] | None) -> dict[str, str]:
     """Split each `key=value` of `--set`."""
     values = {}
-    for assignment in assignments:
+    for assignment in assignments or ():
         key, equals, value = assignment.partition("=")
         if not equals:
             raise BadInput(f"--set takes key=value, not {assignment!r}.")

@@ -6,6 +6,7 @@ from noctule.gcn.file import load_model
 from noctule.learning.score import score_on_log
 from noctule.logs.log import read_logs
 from noctule.robot.file import load_robot_file
+from noctule_sim.sonar.world_file import load_world
 
 STORED = Path(__file__).parents[1] / "stored"
 
@@ -24,3 +25,9 @@ def test_a_format_1_robot_file():
     assert (config["sonar_pins"], config["button"], config["bluetooth"]) == ([[0, 1], [2, 3], [4, 5]], 13, "bat")
     left = {"pwm": 6, "in1": 7, "in2": 8, "reversed": False, "start_duty": 250, "full_speed_mm_s": 700}
     assert (config["motors"]["left"], config["motors"]["standby"]) == (left, 12)
+
+
+def test_a_format_1_world_file():
+    room = load_world(STORED / "format-1-world.toml")
+    assert (room.size, room.start, room.heading_deg, room.goal) == ((6, 4), (0.5, 0.5), 90, (5.5, 3.5))
+    assert room.clearances_m([(3.25, 1), (4.5, 2.13), (1.5, 2)]).round(3).tolist() == [0.2, 0.1, 0]

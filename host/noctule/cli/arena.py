@@ -42,7 +42,7 @@ def evolve(
     from noctule.progress import progress_bar
     from noctule_sim.settings import parse_assignments
 
-    experiment = Experiment.of(preset, method.value, parse_assignments(assignments or []))
+    experiment = Experiment.of(preset, method.value, parse_assignments(assignments))
     with progress_bar("Evolving") as report:
         evolved = evolve(experiment, seed=seed, jobs=jobs, out=out, resume=resume, force=force, report=report)
     agent = evolved.agent
@@ -157,7 +157,7 @@ def reproduce_arena(
             presets=presets or PRESETS,
             method=method.value,
             seeds=range(seed, seed + seeds),
-            changes=parse_assignments(assignments or []),
+            changes=parse_assignments(assignments),
             lives=lives,
             jobs=jobs,
             resume=resume,
@@ -175,4 +175,4 @@ def _open(path: Path, preset: str | None, assignments: list[str] | None) -> "Age
     from noctule.arena.agent import load_agent
     from noctule_sim.settings import parse_assignments
 
-    return load_agent(path).moved(preset, parse_assignments(assignments or []))
+    return load_agent(path).moved(preset, parse_assignments(assignments))

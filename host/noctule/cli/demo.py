@@ -23,7 +23,7 @@ def demo(
     from noctule.driving.settings import DriverSearch
     from noctule_sim.settings import overridden, parse_assignments
 
-    settings = overridden(DriverSearch.quick(), parse_assignments(assignments or []))
+    settings = overridden(DriverSearch.quick(), parse_assignments(assignments))
     result = run_demo(out, settings, seed=seed, jobs=jobs, force=force)
     files, table_bytes = result.files, result.model.architecture.table_bytes
     if as_json:

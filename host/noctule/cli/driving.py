@@ -197,7 +197,7 @@ def sim(
     check_picture_name(out, ".gif")
     if world:
         shared.refuse_unused("chooses a random room, but --world is given", suite=suite)
-    body, settings = load_robot(shared.robot_path(robot)), overridden(World(), parse_assignments(assignments or []))
+    body, settings = load_robot(shared.robot_path(robot)), overridden(World(), parse_assignments(assignments))
     subject = _driver(model, driver, body)
     with progress_bar("Drawing") as report:
         report(0, 1, "driving")
@@ -225,7 +225,7 @@ def reproduce_gcn(
     from noctule.progress import progress_bar
     from noctule_sim.settings import overridden, parse_assignments
 
-    settings = overridden(Experiment(), parse_assignments(assignments or []))
+    settings = overridden(Experiment(), parse_assignments(assignments))
     with progress_bar("Reproducing") as report:
         table = reproduce(settings, out=out, seed=seed, jobs=jobs, force=force, report=report)
     if as_json:

@@ -45,7 +45,7 @@ def emulate(
     path = shared.robot_path(robot)
     built = load_robot_file(path) if path else parse_robot_toml(robot_toml())
     room = load_world(world, built.robot) if world else draw_room(SUITES["clutter"], 0, seed=seed)
-    physics = overridden(Physics(), parse_assignments(assignments or []))
+    physics = overridden(Physics(), parse_assignments(assignments))
     rover = Rover(room, built.robot, physics, seed=seed, wander=True)
     rig = Rig(built, rover, Quirks(unplug or (), jam or (), swap, crosstalk or ()))
     rover.ping(0)  # compiles now, so that the first host is not kept waiting

@@ -57,7 +57,7 @@ def evolve(
     from noctule_sim.settings import overridden, parse_assignments
 
     shared.refuse_unused("is for the simulator, and a log's sensors take --angles", robot=robot)
-    changes = {**({"max_bytes": max_bytes} if max_bytes else {}), **parse_assignments(assignments or [])}
+    changes = {**({"max_bytes": max_bytes} if max_bytes else {}), **parse_assignments(assignments)}
     settings = overridden(LogSearch.paper() if method == "paper" else LogSearch(), changes)
     log = read_logs(logs, shared.log_format(sensors, label, unit, no_echo_above, keep))
     for sentence in log.notes:

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from noctule.driving.reward import HINT_VALUES, HINTS, standing_m, write_hints
 from noctule.driving.tracking import Unsigned
+from noctule_sim.compiled import compiled
 from noctule_sim.sonar.bodies import RUNNING, TIME_OUT, Bodies
-from noctule_sim.sonar.compiled import compiled
 from noctule_sim.sonar.fleet import Integers
 from noctule_sim.sonar.scenery import Singles
 

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from noctule.driving.settings import Training
+from noctule_sim.compiled import compiled
 from noctule_sim.sonar.bodies import Bodies, Body, draw_luck, new_bodies
-from noctule_sim.sonar.compiled import compiled
 from noctule_sim.sonar.physics import STRESSES, Physics
 from noctule_sim.sonar.robot import Robot
 from noctule_sim.sonar.room import Room

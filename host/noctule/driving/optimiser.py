@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from noctule.driving.tracking import Bytes, Tracks, Trail, Wires, add_to, toggle
+from noctule_sim.compiled import compiled
 from noctule_sim.lanes import WIDTH, load, spread, sqrt, store
-from noctule_sim.sonar.compiled import compiled
 from noctule_sim.sonar.scenery import Singles
 
 MOMENTUM = 0.9

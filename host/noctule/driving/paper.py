@@ -8,12 +8,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from noctule.driving.layout import sources_of, steering_deg
-from noctule.gcn.architecture import Architecture, Cell, Matrix, Threshold, gray_cells
+from noctule.gcn.architecture import (
+    PAPER_COLUMNS,
+    Architecture,
+    Cell,
+    Matrix,
+    Threshold,
+    gray_cells,
+    paper_distance_cells,
+)
 from noctule.gcn.genome import Genome
 from noctule.gcn.recall import class_totals
 from noctule.gcn.search import paper_fitness
 from noctule.gcn.train import train_set_cells
-from noctule.learning.trainer import GRAY_BITS, GRAY_STEP_MM
 from noctule.runs.folder import Figures
 from noctule_sim.sonar.fleet import Integers
 from noctule_sim.sonar.robot import Robot
@@ -25,14 +32,13 @@ _DIRECTION_BITS = 9
 @cache
 def paper_matrix(sonars: int) -> Matrix:
     """A row for each sonar, then three for the direction and the obstacle code, 100 100 100."""
-    cells: list[Cell] = [cell for sonar in range(sonars) for cell in gray_cells(sonar, GRAY_STEP_MM, GRAY_BITS)]
-    cells += gray_cells(sonars, 1, _DIRECTION_BITS)
+    cells: list[Cell] = [*paper_distance_cells(sonars), *gray_cells(sonars, 1, _DIRECTION_BITS)]
     cells += [Threshold(sonars + 1, level) for level in (0, 1, 1) * 3]  # the signal is never above 1
-    return Matrix(tuple(cells), GRAY_BITS)
+    return Matrix(tuple(cells), PAPER_COLUMNS)
 
 
 def paper_shape(sonars: int) -> tuple[int, int]:
-    return paper_matrix(sonars).rows, GRAY_BITS
+    return paper_matrix(sonars).rows, PAPER_COLUMNS
 
 
 def paper_architecture(genome: Genome, sonars: int) -> Architecture:

@@ -20,7 +20,6 @@ from noctule.driving.tracking import can_track
 from noctule.gcn.cost import decision_us
 from noctule.gcn.genome import FineBreeder, Genome, PaperBreeder
 from noctule.gcn.model import Model
-from noctule.gcn.search import ArchitectureSearch
 from noctule.progress import Report
 from noctule.runs.folder import Figures, RunFolder
 from noctule.runs.loop import run_search
@@ -116,15 +115,11 @@ class Recipe:
             rng = np.random.default_rng([self.seed, 1])
             genomes = [breeder.trimmed(breeder.random(rng), rng) for _ in range(_RANDOM_DRAWS)]
             return max(genomes, key=lambda genome: architecture_of(genome, self.robot).table_bytes), []
-        search = ArchitectureSearch(
+        search = settings.search(
             breeder,
             judge,
             lambda verdict: f"best {best.format(**verdict)} in {verdict['table_bytes']:,.0f} B",
-            settings.generations,
-            settings.population,
-            settings.elites,
-            parent_share=0.5 if settings.method == "paper" else 0.25,
-            crossover_share=settings.crossover_share,
+            parent_share=0.25,
         )
         report = self._report(done, "search: ")
         population, history = run_search(search, seed=self.seed, jobs=self.jobs, folder=self.folder, report=report)

@@ -2,10 +2,9 @@
 
 from typing import Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
-from noctule.gcn.search import check_room_for_children
-from noctule_fw.model_file import MAX_TABLE_BYTES
+from noctule.gcn.settings import Elites, Generations, PopulationSize, SearchSettings
 from noctule_sim.settings import Settings
 from noctule_sim.sonar.robot import Robot
 from noctule_sim.sonar.world import World
@@ -33,15 +32,12 @@ class Training(Settings):
         return max(1, round(self.step_ms / robot.slot_ms))
 
 
-class DriverSearch(World):
-    method: Literal["default", "paper"] = "default"
-    max_bytes: int = Field(default=16_384, ge=8, le=MAX_TABLE_BYTES)
+class DriverSearch(SearchSettings, World):
     max_decision_us: int = Field(default=1900, ge=1)
     """For recall on a Pico. Making the inputs takes the rest of 2 ms."""
-    generations: int = Field(default=8, ge=1, le=10_000)
-    population: int = Field(default=20, ge=4, le=1000)
-    elites: int = Field(default=4, ge=0)
-    crossover_share: float = Field(default=0.25, ge=0, le=1)
+    generations: Generations = 8
+    population: PopulationSize = 20
+    elites: Elites = 4
     wiring: Literal["evolved", "random"] = "evolved"
     """`random` skips the search and takes a random network that fills the budget, for comparison."""
     training_rooms: int = Field(default=9000, ge=3, le=20_000)
@@ -68,8 +64,3 @@ class DriverSearch(World):
         search = {"generations": 40, "population": 30, "elites": 4, "crossover_share": 0.5}
         rooms = {"training_rooms": 300, "examples": 2000, "validation_rooms": 200}
         return cls.model_validate({**search, **rooms, "method": "paper"})
-
-    @model_validator(mode="after")
-    def _leaves_room_for_children(self) -> Self:
-        check_room_for_children(self.elites, self.population)
-        return self

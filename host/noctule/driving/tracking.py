@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from noctule.gcn.architecture import Architecture, Threshold
+from noctule_sim.compiled import compiled
 from noctule_sim.lanes import WIDTH, Lanes, load, spread, store
-from noctule_sim.sonar.compiled import compiled
 from noctule_sim.sonar.fleet import Integers
 from noctule_sim.sonar.scenery import Singles
 

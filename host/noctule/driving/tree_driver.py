@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from noctule.driving.examples import Examples, watch
 from noctule.driving.layout import sources_of
-from noctule_sim.sonar.compiled import compiled
+from noctule_sim.compiled import compiled
 from noctule_sim.sonar.fleet import Driver, Integers, Observations
 from noctule_sim.sonar.runs import Trial
 

@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 
 from noctule_fw.model_file import MAX_ADDRESSES, MAX_GROUP_NEURONS
 
+PAPER_COLUMNS = 6
+
 Offset = tuple[int, int]
 """Rows down and columns right. Offsets wrap round the matrix."""
 Layer = tuple[Offset, ...]
@@ -35,6 +37,11 @@ Cell = Threshold | GrayBit
 def gray_cells(source: int, step: int, width: int) -> tuple[GrayBit, ...]:
     """A whole Gray code, highest bit first."""
     return tuple(GrayBit(source, step, width, bit) for bit in reversed(range(width)))
+
+
+def paper_distance_cells(sensors: int) -> tuple[GrayBit, ...]:
+    """A row of `PAPER_COLUMNS` for each sensor. No other whole step fits the paper's examples."""
+    return tuple(cell for sensor in range(sensors) for cell in gray_cells(sensor, 70, PAPER_COLUMNS))
 
 
 @dataclass(frozen=True)

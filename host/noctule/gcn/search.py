@@ -90,11 +90,5 @@ class ArchitectureSearch:
         return [Ranked(Genome.from_json(genome), verdict) for genome, verdict in unpack_json(arrays["population"])]
 
 
-def check_room_for_children(elites: int, population: int) -> None:
-    """For a settings validator, which turns the ValueError into a sentence."""
-    if elites >= population:
-        raise ValueError(f"elites ({elites}) must be fewer than the population ({population})")
-
-
 def paper_fitness(error: float, layers: int) -> float:
     return error * (1 + 0.05 * layers)

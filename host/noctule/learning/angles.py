@@ -7,7 +7,8 @@ import numpy as np
 
 from noctule.errors import BadInput
 from noctule.gcn.model import Sensor, SteeringClass
-from noctule.learning.labelling import Labelling, label_key
+from noctule.learning.labelling import Labelling
+from noctule.logs.names import label_key
 from noctule.logs.numbers import parse_number
 
 _NOT_FORWARD = re.compile(r"stop|halt|brake|idle|park|wait|back|reverse", re.IGNORECASE)

@@ -4,11 +4,11 @@ import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from noctule import __version__
 from noctule.errors import BadInput
@@ -16,7 +16,8 @@ from noctule.gcn.cost import DECISION_LIMIT_US, decision_us
 from noctule.gcn.file import save_model
 from noctule.gcn.genome import FineBreeder, Genome, PaperBreeder
 from noctule.gcn.model import Model
-from noctule.gcn.search import ArchitectureSearch, check_room_for_children
+from noctule.gcn.search import ArchitectureSearch
+from noctule.gcn.settings import Elites, Generations, PopulationSize, SearchSettings
 from noctule.learning.angles import sensors_at, steering_of
 from noctule.learning.judge import LogJudge
 from noctule.learning.labelling import (
@@ -35,8 +36,6 @@ from noctule.logs.log import Log
 from noctule.progress import Report, silent
 from noctule.runs.folder import Figures, RunFolder
 from noctule.runs.loop import run_search
-from noctule_fw.model_file import MAX_TABLE_BYTES
-from noctule_sim.settings import Settings
 
 FEWEST_ROWS = 32
 _ROWS_FOR_SEARCH = 16_000
@@ -44,27 +43,19 @@ _ROWS_FOR_TABLES = 100_000
 _ROWS_KEPT_OF_A_CLASS = 200
 
 
-class LogSearch(Settings):
+class LogSearch(SearchSettings):
     """What `--set` can change when evolving from logs."""
 
-    method: Literal["default", "paper"] = "default"
-    max_bytes: int = Field(default=16_384, ge=8, le=MAX_TABLE_BYTES)
     max_decision_us: int | None = Field(default=None, ge=1)
     """On a Pico. Left out, the default method takes `max_bytes`, between 500 and 2000, and the paper's any."""
-    generations: int = Field(default=12, ge=1, le=10_000)
-    population: int = Field(default=24, ge=4, le=1000)
-    elites: int = Field(default=6, ge=0)
-    crossover_share: float = Field(default=0.25, ge=0, le=1)
+    generations: Generations = 12
+    population: PopulationSize = 24
+    elites: Elites = 6
     labels: LabelKind = "auto"
 
     @classmethod
     def paper(cls) -> Self:
         return cls(method="paper", generations=80, population=30, elites=4, crossover_share=0.3)
-
-    @model_validator(mode="after")
-    def _leaves_room_for_children(self) -> Self:
-        check_room_for_children(self.elites, self.population)
-        return self
 
 
 @dataclass(frozen=True)
@@ -154,18 +145,13 @@ def _judge(
 
 def _search(judge: LogJudge, settings: LogSearch) -> ArchitectureSearch:
     choices = (judge.fits, tuple(judge.labellings), tuple(judge.trainer.matrices))
-    is_paper = settings.method == "paper"
-    return ArchitectureSearch(
+    breeder = (
         PaperBreeder(*choices, pre_offsets=(6, 8), main_share=0.15, moved_share=0.25)
-        if is_paper
-        else FineBreeder(*choices, balances=(0.0, 0.25, 0.5, 0.75, 1.0), pre_offsets=(2, 3), most_layers=4),
-        judge,
-        lambda best: f"best {best['accuracy']:.1%} in {best['table_bytes']:,.0f} B",
-        settings.generations,
-        settings.population,
-        settings.elites,
-        parent_share=0.5 if is_paper else 0.3,
-        crossover_share=settings.crossover_share,
+        if settings.method == "paper"
+        else FineBreeder(*choices, balances=(0.0, 0.25, 0.5, 0.75, 1.0), pre_offsets=(2, 3), most_layers=4)
+    )
+    return settings.search(
+        breeder, judge, lambda best: f"best {best['accuracy']:.1%} in {best['table_bytes']:,.0f} B", parent_share=0.3
     )
 
 

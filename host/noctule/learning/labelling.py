@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from noctule.errors import BadInput
 from noctule.gcn.model import Model
-from noctule.logs.layout import fold
-from noctule.logs.log import Log, printable_name
+from noctule.logs.log import Log
+from noctule.logs.names import label_key, label_name
 from noctule.logs.numbers import format_number, parse_number
 from noctule_fw.model_file import MAX_CLASSES
 
@@ -30,12 +30,6 @@ class Labelling:
     """Each row's class."""
     edges: tuple[float, ...] = ()
     """Where the bins meet, if the classes are bins."""
-
-
-def label_key(text: str) -> str:
-    """The same for "Left" and "left", and for "1" and "1.0"."""
-    number = parse_number(text)
-    return fold(printable_name(text)) if number is None else format_number(number)
 
 
 def label_values(log: Log) -> NDArray[np.float64]:
@@ -68,7 +62,7 @@ def named_classes(log: Log) -> Labelling:
     keys = {text: label_key(text) for text in spellings}
     names: dict[str, str] = {}
     for text in sorted(spellings, key=lambda text: (-spellings[text], text)):
-        names.setdefault(keys[text], printable_name(text) if parse_number(text) is None else keys[text])
+        names.setdefault(keys[text], label_name(text))
     order = {key: index for index, key in enumerate(sorted(names, key=lambda key: (parse_number(key) or 0, key)))}
     indices = np.array([order[keys[text]] for text in log.labels])
     rows = np.bincount(indices)

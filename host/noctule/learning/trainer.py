@@ -6,7 +6,7 @@ import numpy as np
 from joblib import Parallel, delayed
 from numpy.typing import NDArray
 
-from noctule.gcn.architecture import Architecture, Matrix, Threshold, gray_cells
+from noctule.gcn.architecture import PAPER_COLUMNS, Architecture, Matrix, Threshold, paper_distance_cells
 from noctule.gcn.genome import Genome
 from noctule.gcn.recall import class_totals
 from noctule.gcn.train import Lesson, train_scores, train_set_cells
@@ -14,8 +14,6 @@ from noctule.gcn.train import Lesson, train_scores, train_set_cells
 FOLDS = 4
 # In no regular order, or a log of laps would have the same stretch of every lap held out together.
 _FOLD_OF_BLOCK = np.array((0, 2, 3, 1, 3, 1, 2, 0, 2, 0, 1, 3))
-GRAY_STEP_MM = 70
-GRAY_BITS = 6
 SHAPES = ((2, 2), (4, 2), (4, 4), (6, 4), (7, 4), (8, 4), (8, 6), (8, 8), (12, 8), (16, 8), (20, 8), (24, 8))
 
 _LOOK_UPS_PER_TRIAL = 2_500_000  # so that a large candidate takes no longer than a small one
@@ -37,8 +35,7 @@ def class_weights(labels: NDArray[np.intp], balance: float) -> NDArray[np.float6
 
 
 def gray_matrices(sensors: int) -> Matrices:
-    cells = tuple(cell for sensor in range(sensors) for cell in gray_cells(sensor, GRAY_STEP_MM, GRAY_BITS))
-    return {(sensors, GRAY_BITS): [Matrix(cells, GRAY_BITS)] * (FOLDS + 1)}
+    return {(sensors, PAPER_COLUMNS): [Matrix(paper_distance_cells(sensors), PAPER_COLUMNS)] * (FOLDS + 1)}
 
 
 def threshold_matrices(

@@ -13,9 +13,10 @@ from noctule.gcn.model import Sensor
 from noctule.logs.distances import MM_PER_UNIT, counts_up, read_distances
 from noctule.logs.keep import Condition
 from noctule.logs.layout import fold
+from noctule.logs.names import label_or_gap, printable_name
 from noctule.logs.numbers import parse_numbers
 from noctule.logs.table import Column, Table, read_table
-from noctule_fw.model_file import MAX_CLASSES, MAX_NAME_LENGTH, MAX_SENSORS
+from noctule_fw.model_file import MAX_CLASSES, MAX_SENSORS
 
 OWN_LABEL = "steer_deg"
 OWN_TRAIN_FLAG = "train"
@@ -143,11 +144,6 @@ def _sensor(column: Column) -> Sensor:
     return Sensor(printable_name(name), angle_deg)
 
 
-def printable_name(text: str) -> str:
-    """Fit for a model file and safe on a terminal."""
-    return "".join(letter if letter.isprintable() else "?" for letter in " ".join(text.split()))[:MAX_NAME_LENGTH]
-
-
 def _label_column(table: Table, form: LogFormat, sensors: list[Column]) -> Column:
     if form.label is None and not own_sensor_columns(table):
         raise BadInput(f"Name the steering column of {table.path} with --label; `noctule inspect` lists them.")
@@ -165,11 +161,6 @@ def _label_column(table: Table, form: LogFormat, sensors: list[Column]) -> Colum
                 "check --label, or name the columns in a header."
             )
     return column
-
-
-def label_or_gap(text: str) -> str:
-    """Fewer spellings than for no echo, since "none" can be a class."""
-    return "" if fold(text) in ("nan", "na", "n/a", "#n/a") else text
 
 
 def _labels(table: Table, column: Column) -> NDArray[np.object_]:

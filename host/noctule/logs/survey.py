@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 
 from noctule.logs.distances import counts_up
 from noctule.logs.layout import fold
-from noctule.logs.log import LogFormat, label_or_gap, log_from_table, open_table, own_sensor_columns, printable_name
-from noctule.logs.numbers import format_number, is_missing, parse_number, parse_numbers
+from noctule.logs.log import LogFormat, log_from_table, open_table, own_sensor_columns
+from noctule.logs.names import label_key, label_name, label_or_gap, printable_name
+from noctule.logs.numbers import format_number, is_missing, parse_numbers
 from noctule.logs.table import Column, Table
 from noctule_fw.model_file import MAX_CLASSES, NO_ECHO_MM
 
@@ -79,12 +80,10 @@ def _likely_label(table: Table) -> Column | None:
 def _class_counts(column: Column, kept: NDArray[np.bool_]) -> dict[str, int]:
     """Spellings of one label count together, under the commonest."""
     spellings = Counter(dict(zip(column.texts, np.bincount(column.codes[kept]).tolist(), strict=False)))
-    names: dict[object, str] = {}
+    names: dict[str, str] = {}
     counts: Counter[str] = Counter()
     for text, rows in spellings.most_common():
-        number = parse_number(text)
-        name = printable_name(text) if number is None else format_number(number)
-        counts[names.setdefault(fold(name), name)] += rows if label_or_gap(text) else 0
+        counts[names.setdefault(label_key(text), label_name(text))] += rows if label_or_gap(text) else 0
     return dict((+counts).most_common())
 
 

@@ -10,7 +10,6 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
-from noctule.errors import BadInput
 from noctule.files import write_whole
 from noctule.progress import Report, silent
 
@@ -28,8 +27,6 @@ def save_animation(
 
     All else is drawn once and lies behind them, which is many times quicker than drawing whole frames.
     """
-    if path.suffix.lower() != ".gif":
-        raise BadInput(f"{path} is not an animation's name; end it in .gif.")
     canvas = FigureCanvasAgg(figure)
     for artist in draw(0):
         artist.set_animated(True)

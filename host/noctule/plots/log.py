@@ -9,9 +9,10 @@ from matplotlib.colors import LogNorm
 from matplotlib.ticker import NullFormatter, ScalarFormatter
 
 from noctule.gcn.model import Model
-from noctule.learning.labelling import classes_for_model, label_key
+from noctule.learning.labelling import classes_for_model
 from noctule.learning.score import check_sensors
 from noctule.logs.log import Log, LogFormat, has_labels, log_from_table, open_table
+from noctule.logs.names import label_key
 from noctule.logs.numbers import parse_number
 from noctule.plots.canvas import new_figure, save_figure
 from noctule_fw.model_file import NO_ECHO_MM

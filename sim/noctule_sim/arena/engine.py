@@ -1,14 +1,10 @@
 """Running lives. A life's outcome depends on its weights and layout alone, never on the lives beside it."""
 
-import hashlib
-from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from noctule_sim import lanes
 from noctule_sim.arena.block import (
     BLOCK,
     Block,
@@ -76,8 +72,8 @@ def _run(
     all_poses = np.zeros((len(layouts), (world.life_steps + 1) * poses, 3), np.float32)
     all_retinas = np.zeros((len(layouts), (world.life_steps + 1) * retinas, world.receptors), np.float32)
     physics, sums = physics_of(world, layouts.diameters), running_sums(world, weights)
-    scratch = np.zeros((2, world.receptors), np.float32)
-    _live_blocks(blocks, new_sightings(physics.circles), physics, sums, *scratch, all_poses, all_retinas)
+    retina, depths = np.zeros((2, world.receptors), np.float32)
+    _live_blocks(blocks, new_sightings(physics.circles), physics, sums, retina, depths, all_poses, all_retinas)
     return Trace(layouts, hit_steps(blocks, layouts), all_poses, all_retinas)
 
 
@@ -92,40 +88,30 @@ def _record(
             paint(sightings, life, retinas[first_life + life, step], depths)
 
 
-def _cached_kernel(sources_digest: str) -> Callable[..., None]:
-    """numba's cache misses edits to other files but is keyed on closures, so close over their digest."""
-
-    @kernel(_nrt=False)
-    def live_blocks(
-        blocks: NDArray[np.void],
-        all_sightings: NDArray[np.void],
-        physics: Physics,
-        sums: Floats,
-        retina: Floats,
-        depths: Floats,
-        poses: Floats,
-        retinas: Floats,
-    ) -> None:
-        _ = sources_digest
-        for index in range(len(blocks)):
-            block, sightings = blocks[index], all_sightings[0]
-            for word in range(len(sightings.bits)):
-                sightings.bits[word] = 0
-            turn(block, physics)  # The motors are still off, so this only fills in the cosine and sine.
-            for step in range(physics.steps + 1):
-                look(block, sightings, physics)
-                if poses.size:
-                    _record(block, sightings, index * BLOCK, step, depths, poses, retinas)
-                if step == physics.steps:
-                    break
-                feed_hidden(block, sightings, sums, retina, depths)
-                feed_motors(block)
-                turn(block, physics)
-                advance(block, physics)
-                remove_touched(block, sightings, physics, step + 1)
-
-    return live_blocks
-
-
-_SOURCES = b"".join(path.read_bytes() for path in (Path(lanes.__file__), *sorted(Path(__file__).parent.glob("*.py"))))
-_live_blocks = _cached_kernel(hashlib.sha256(_SOURCES).hexdigest())
+@kernel(_nrt=False)
+def _live_blocks(
+    blocks: NDArray[np.void],
+    all_sightings: NDArray[np.void],
+    physics: Physics,
+    sums: Floats,
+    retina: Floats,
+    depths: Floats,
+    poses: Floats,
+    retinas: Floats,
+) -> None:
+    for index in range(len(blocks)):
+        block, sightings = blocks[index], all_sightings[0]
+        for word in range(len(sightings.bits)):
+            sightings.bits[word] = 0
+        turn(block, physics)  # The motors are still off, so this only fills in the cosine and sine.
+        for step in range(physics.steps + 1):
+            look(block, sightings, physics)
+            if poses.size:
+                _record(block, sightings, index * BLOCK, step, depths, poses, retinas)
+            if step == physics.steps:
+                break
+            feed_hidden(block, sightings, sums, retina, depths)
+            feed_motors(block)
+            turn(block, physics)
+            advance(block, physics)
+            remove_touched(block, sightings, physics, step + 1)

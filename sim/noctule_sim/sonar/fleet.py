@@ -13,8 +13,8 @@ from noctule_fw.pilot import new_config, new_state
 from noctule_fw.pilot_state import LEFT_MM_S, RIGHT_MM_S, STEER_DEG
 from noctule_fw.slot import begin, steer, take_bearing, take_reading
 from noctule_fw.wheel_law import forward_share, set_wheels, turn_share
+from noctule_sim.compiled import compiled
 from noctule_sim.sonar.bodies import RUNNING, Bodies, Body
-from noctule_sim.sonar.compiled import compiled
 from noctule_sim.sonar.motion import judge, move
 from noctule_sim.sonar.physics import CELL_M
 from noctule_sim.sonar.robot import Robot

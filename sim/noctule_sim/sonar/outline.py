@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from noctule_sim.sonar.compiled import compiled
+from noctule_sim.compiled import compiled
 
 Floats = NDArray[np.float64]
 

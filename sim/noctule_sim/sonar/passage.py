@@ -7,7 +7,7 @@ a loop of links crosses the line between them an odd number of times, which a un
 import numpy as np
 from numpy.typing import NDArray
 
-from noctule_sim.sonar.compiled import compiled
+from noctule_sim.compiled import compiled
 from noctule_sim.sonar.outline import AX, AY, BX, BY, RADIUS, Floats, crossing
 
 Point = tuple[float, float]

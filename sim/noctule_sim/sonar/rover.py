@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from noctule_sim.compiled import compiled
 from noctule_sim.sonar import bodies
 from noctule_sim.sonar.bodies import Bodies, draw_luck, new_bodies
-from noctule_sim.sonar.compiled import compiled
 from noctule_sim.sonar.motion import judge, move
 from noctule_sim.sonar.physics import Physics
 from noctule_sim.sonar.robot import Robot

@@ -9,7 +9,7 @@ from noctule.arena.agent import Agent, load_agent
 @pytest.fixture(scope="session")
 def sample():
     """A version 1 file, which every release must open: the paper's method, slow-turn, seed 1."""
-    return Path(__file__).with_name("agent-v1.json")
+    return Path(__file__).parents[2] / "stored/format-1-agent.json"
 
 
 @pytest.fixture(scope="session")

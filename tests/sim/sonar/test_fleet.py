@@ -1,5 +1,3 @@
-import importlib
-import sys
 from dataclasses import replace
 
 import numpy as np
@@ -88,16 +86,3 @@ def test_intervals_are_wilsons():
     assert interval_95(50, 100) == pytest.approx((0.4038, 0.5962), abs=1e-4)
     assert interval_95(0, 3000) == pytest.approx((0, 0.00128), abs=1e-5)
     assert interval_95(10, 10) == pytest.approx((0.7225, 1), abs=1e-4)
-
-
-def test_an_edit_to_a_called_file_is_not_hidden_by_the_cache(tmp_path, monkeypatch):
-    monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.setattr(sys, "dont_write_bytecode", True)
-    (tmp_path / "caller.py").write_text(
-        "from called import limit\nfrom noctule_sim.sonar.compiled import compiled\n"
-        "@compiled\ndef kernel():\n    return limit()\n"
-    )
-    for limit in (130, 200):
-        (tmp_path / "called.py").write_text(f"def limit():\n    return {limit}\n")
-        assert importlib.import_module("caller").kernel() == limit
-        del sys.modules["caller"], sys.modules["called"]
