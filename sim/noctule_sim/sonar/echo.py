@@ -76,7 +76,9 @@ def _gather(around: Surroundings, tile: int, beam: Beam) -> int:
         bx, by = load(blocks, at + BX * WIDTH) - beam.x, load(blocks, at + BY * WIDTH) - beam.y
         slack = load(blocks, at + RADIUS * WIDTH) * 2.0  # twice, since the edges are not of unit length
         past_left, past_right = ay * left_x - ax * left_y - slack, bx * right_y - by * right_x - slack
-        store_all_negative(around.bits, (block - first) * WIDTH, past_left, past_right, ay * bx - ax * by - slack)
+        # Either A lies in the cone, or the piece crosses its right edge. Its far end may be behind the sonar.
+        outside = where_positive(ay * right_x - ax * right_y, past_left, past_right)
+        store_all_negative(around.bits, (block - first) * WIDTH, outside, ay * bx - ax * by - slack)
     count, pieces = 0, (end - first) * WIDTH
     for word in range((pieces + 63) // 64):
         bits = around.bits[word] << np.uint64(max(64 * word + 64 - pieces, 0))
@@ -120,7 +122,8 @@ def _echoes(scratch: Singles, group: int, count: int, beam: Beam) -> Lanes:
     across = where_positive(is_pole, load(scratch, group + AY * WIDTH), load(scratch, group + _RISE * WIDTH))
     ahead = where_positive(is_pole, load(scratch, group + AX * WIDTH), load(scratch, group + _BASE * WIDTH))
     foot = minimum(maximum(across / maximum(ahead, 1e-9), low + _PAST), high - _PAST)
-    right, left = low - _PAST, high + _PAST
+    # No face reaches past the cone's edges, so a ray out there would find a pole through a wall.
+    right, left = maximum(low - _PAST, _PAST - beam.edge_slope), minimum(high + _PAST, beam.edge_slope - _PAST)
     on_foot = on_right = on_left = (spread(1 / SILENCE_M), spread(0.0))
     for piece in range(count):
         at = piece // WIDTH * _GROUP + piece % WIDTH
