@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import os
 import re
 from collections.abc import Mapping, Sequence
@@ -19,6 +20,10 @@ def write_whole(path: Path, data: bytes) -> None:
         file.flush()
         os.fsync(file.fileno())
     partial.replace(path)
+
+
+def write_json(path: Path, values: Mapping[str, object]) -> None:
+    write_whole(path, json.dumps(values, indent=2).encode() + b"\n")
 
 
 def write_csv(path: Path, rows: Sequence[Mapping[str, object]]) -> None:

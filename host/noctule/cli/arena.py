@@ -1,4 +1,4 @@
-"""`noctule arena ...` and `noctule reproduce arena`."""
+"""`noctule arena ...`."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -15,17 +15,19 @@ if TYPE_CHECKING:
 
 app = typer.Typer(help="Evolve and test agents that tell small circles from big ones.", rich_markup_mode=None)
 
-_PRESETS = "default, slow-turn or no-cue"
+PRESET_NAMES = "default, slow-turn or no-cue"
 
 AgentFile = Annotated[Path, Argument(metavar="AGENT", help="A file made by `arena evolve`.")]
-OtherPreset = Annotated[str | None, Option("--preset", help=f"Move the agent to {_PRESETS}. Default: its own world.")]
+OtherPreset = Annotated[
+    str | None, Option("--preset", help=f"Move the agent to {PRESET_NAMES}. Default: its own world.")
+]
 Lives = Annotated[int, Option("--lives", min=1, max=1_000_000, help="Fresh layouts to score on.")]
 
 
 @app.command()
 def evolve(
     out: Annotated[Path, Option("--out", help="The agent file to write, such as agent.json.")],
-    preset: Annotated[str, Option("--preset", help=f"The world: {_PRESETS}.")] = "default",
+    preset: Annotated[str, Option("--preset", help=f"The world: {PRESET_NAMES}.")] = "default",
     method: MethodOption = Method.default,
     assignments: Assignments = None,
     lives: Lives = 1000,
@@ -130,45 +132,6 @@ def probe(
         print_json(found.figures())
     else:
         print_probe(found)
-
-
-def reproduce_arena(
-    out: Annotated[Path, Option("--out", help="The folder for the agents, figures and tables.")],
-    presets: Annotated[list[str] | None, Option("--preset", help=f"{_PRESETS}. Repeatable. Default: all.")] = None,
-    method: MethodOption = Method.paper,
-    seeds: Annotated[int, Option("--seeds", min=1, max=1000, help="How many seeds, from --seed on.")] = 10,
-    assignments: Assignments = None,
-    lives: Lives = 1000,
-    seed: Seed = 0,
-    jobs: Jobs = None,
-    resume: Resume = False,
-    force: Force = False,
-    as_json: Json = False,
-) -> None:
-    """Repeat the size-constancy experiment, and hold each of its claims against the result."""
-    from noctule.arena.reproduce import claims_page, reproduce
-    from noctule.progress import progress_bar
-    from noctule_sim.arena.world import PRESETS
-    from noctule_sim.settings import parse_assignments
-
-    with progress_bar("Reproducing") as report:
-        results = reproduce(
-            out,
-            presets=presets or PRESETS,
-            method=method.value,
-            seeds=range(seed, seed + seeds),
-            changes=parse_assignments(assignments),
-            lives=lives,
-            jobs=jobs,
-            resume=resume,
-            force=force,
-            report=report,
-        )
-    note(f"Wrote the agents, figures and tables to {out}.")
-    if as_json:
-        print_json({"presets": {preset: result.figures() for preset, result in results.items()}})
-    else:
-        print(claims_page(results), end="")
 
 
 def _open(path: Path, preset: str | None, assignments: list[str] | None) -> "Agent":

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from noctule.cli import options as shared
-from noctule.cli.driving import print_driving_score
+from noctule.cli.driving_output import print_driving_score
 from noctule.cli.output import print_json
 
 

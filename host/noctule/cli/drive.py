@@ -1,10 +1,10 @@
-"""Running a robot: `log`, `drive`, `stop` and `plot`."""
+"""Running a robot: `log`, `drive` and `stop`."""
 
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 from noctule.cli import options as shared
 from noctule.cli.output import note, print_json
@@ -76,26 +76,3 @@ def stop(port: shared.Port = None) -> None:
         note("Nothing was stopped: press the robot's button, or switch its motor battery off.")
         raise
     print("The wheels are stopped.")
-
-
-def plot(
-    log: Annotated[Path, Argument(metavar="LOG")],
-    model: Annotated[
-        Path | None, Option(parser=shared.model_path, metavar="FILE", help="Show where it would steer otherwise.")
-    ] = None,
-    out: Annotated[Path | None, Option(help="A .png, .svg or .pdf. Default: beside the log.")] = None,
-    sensors: shared.Sensors = None,
-    label: shared.Label = None,
-    unit: shared.Unit = None,
-    no_echo_above: shared.NoEchoAbove = None,
-    keep: shared.Keep = None,
-) -> None:
-    """Draw a log."""
-    from noctule.gcn.file import load_model
-    from noctule.plots.log import plot_log
-
-    out = out or log.with_name(log.name + ".png")
-    form = shared.log_format(sensors, label, unit, no_echo_above, keep)
-    for sentence in plot_log(log, out, form, load_model(model) if model else None):
-        note(sentence)
-    print(f"Drew {out}.")

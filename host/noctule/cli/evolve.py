@@ -1,13 +1,18 @@
 """`noctule evolve`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
 from noctule.cli import options as shared
-from noctule.cli.output import note, print_json
+from noctule.cli.output import note, print_json, print_table
 from noctule.cli.score import print_score
+
+if TYPE_CHECKING:
+    from noctule.driving.evolve import EvolvedDriver
+    from noctule.gcn.model import Model
+    from noctule.learning.evolve import Evolved
 
 
 def evolve(
@@ -31,59 +36,68 @@ def evolve(
     as_json: shared.Json = False,
 ) -> None:
     """Evolve a model from logs, or in the simulator when no log is given."""
-    if not logs:
-        from noctule.cli.driving import evolve_from_simulator
+    from noctule.progress import progress_bar
+    from noctule_sim.settings import overridden, parse_assignments
 
-        described = {"sensors": sensors, "label": label, "unit": unit, "no_echo_above": no_echo_above, "keep": keep}
-        shared.refuse_unused("describes a log, but none is given", **described, angles=angles, steer=steer)
-        evolve_from_simulator(
-            out,
-            method=method,
-            max_bytes=max_bytes,
-            robot=shared.robot_path(robot),
-            seed=seed,
-            jobs=jobs,
-            assignments=assignments or [],
-            resume=resume,
-            force=force,
-            as_json=as_json,
-        )
+    form = shared.log_format(sensors, label, unit, no_echo_above, keep)
+    changes = {**({"max_bytes": max_bytes} if max_bytes else {}), **parse_assignments(assignments)}
+    run: dict[str, Any] = {"seed": seed, "jobs": jobs, "out": out, "resume": resume, "force": force}
+    if not logs:
+        from noctule.driving.evolve import evolve_driver
+        from noctule.driving.settings import DriverSearch
+        from noctule_sim.sonar.robot import load_robot
+
+        shared.refuse_unused("describes a log, but none is given", **vars(form), angles=angles, steer=steer)
+        search = overridden(DriverSearch.paper() if method == "paper" else DriverSearch(), changes)
+        body = load_robot(shared.robot_path(robot))
+        with progress_bar("Evolving") as report:
+            driver = evolve_driver(search, body, **run, report=report)
+        _print_driver(driver, search.validation_rooms, out, as_json)
         return
+
     from noctule.learning.angles import parse_angles, parse_steer
     from noctule.learning.evolve import LogSearch, evolve_from_log
     from noctule.logs.log import read_logs
     from noctule.logs.survey import parked_notes
-    from noctule.progress import progress_bar
-    from noctule_sim.settings import overridden, parse_assignments
 
     shared.refuse_unused("is for the simulator, and a log's sensors take --angles", robot=robot)
-    changes = {**({"max_bytes": max_bytes} if max_bytes else {}), **parse_assignments(assignments)}
     settings = overridden(LogSearch.paper() if method == "paper" else LogSearch(), changes)
-    log = read_logs(logs, shared.log_format(sensors, label, unit, no_echo_above, keep))
+    angles_deg, steer_deg = parse_angles(angles) if angles else None, parse_steer(steer) if steer else None
+    log = read_logs(logs, form)
     for sentence in log.notes:
         note(sentence)
     with progress_bar("Evolving") as report:
-        evolved = evolve_from_log(
-            log,
-            settings,
-            angles_deg=parse_angles(angles) if angles else None,
-            steer_deg=parse_steer(steer) if steer else None,
-            seed=seed,
-            jobs=jobs,
-            out=out,
-            resume=resume,
-            force=force,
-            report=report,
-        )
+        evolved = evolve_from_log(log, settings, angles_deg=angles_deg, steer_deg=steer_deg, **run, report=report)
     for sentence in parked_notes(log.distances_mm):
         note(sentence)
-    model = evolved.model
+    _print_classifier(evolved, len(log.labels), out, as_json)
+
+
+def _print_driver(evolved: "EvolvedDriver", rooms: int, out: Path, as_json: bool) -> None:
     if as_json:
-        sizes = {"table_bytes": model.architecture.table_bytes, "rows": len(log.labels)}
-        print_json({**sizes, "classes": model.class_names, "validation": evolved.validation.figures()})
+        print_json({**_sizes(evolved.model), "validation": evolved.validation})
+        return
+    keys = ("goal_rate", "collision_rate", "timeout_rate")
+    rows = ([suite, *(f"{figures[key]:.1%}" for key in keys)] for suite, figures in evolved.validation.items())
+    print_table([f"{rooms:,} validation rooms", "goals", "collisions", "time-outs"], rows)
+    _print_written(evolved.model, out)
+    print(f"Test it beside the baselines with `noctule score {out} --suite flat`.")
+
+
+def _print_classifier(evolved: "Evolved", rows: int, out: Path, as_json: bool) -> None:
+    if as_json:
+        print_json({**_sizes(evolved.model), "rows": rows, "validation": evolved.validation.figures()})
         return
     print("Validation, on blocks held out of training. The search chose by it, so test on another log.")
     print_score(evolved.validation)
-    print(f"\nWrote {out}: {model.architecture.table_bytes:,} bytes of tables. Its run is in {out}.run.")
-    if not model.angles_known:
+    _print_written(evolved.model, out)
+    if not evolved.model.angles_known:
         print("It can predict but not drive: that needs --angles and --steer.")
+
+
+def _sizes(model: "Model") -> dict[str, object]:
+    return {"table_bytes": model.architecture.table_bytes, "classes": model.class_names}
+
+
+def _print_written(model: "Model", out: Path) -> None:
+    print(f"\nWrote {out}: {model.architecture.table_bytes:,} bytes of tables. Its run is in {out}.run.")

@@ -1,4 +1,4 @@
-"""`noctule inspect`."""
+"""Looking at files: `inspect` and `plot`."""
 
 from dataclasses import asdict
 from pathlib import Path
@@ -32,6 +32,29 @@ def inspect(
     else:
         shared.refuse_unused("draws a model, and `noctule plot` draws a log", out=out)
         _inspect_log(path, shared.log_format(sensors, label, unit, no_echo_above, keep), as_json)
+
+
+def plot(
+    log: Annotated[Path, Argument(metavar="LOG")],
+    model: Annotated[
+        Path | None, Option(parser=shared.model_path, metavar="FILE", help="Show where it would steer otherwise.")
+    ] = None,
+    out: Annotated[Path | None, Option(help="A .png, .svg or .pdf. Default: beside the log.")] = None,
+    sensors: shared.Sensors = None,
+    label: shared.Label = None,
+    unit: shared.Unit = None,
+    no_echo_above: shared.NoEchoAbove = None,
+    keep: shared.Keep = None,
+) -> None:
+    """Draw a log."""
+    from noctule.gcn.file import load_model
+    from noctule.plots.log import plot_log
+
+    out = out or log.with_name(log.name + ".png")
+    form = shared.log_format(sensors, label, unit, no_echo_above, keep)
+    for sentence in plot_log(log, out, form, load_model(model) if model else None):
+        note(sentence)
+    print(f"Drew {out}.")
 
 
 def _inspect_model(path: Path, out: Path | None, as_json: bool) -> None:

@@ -8,30 +8,17 @@ from typing import Annotated, cast
 import typer
 
 from noctule import __version__
-from noctule.cli import arena, board, demo, drive, driving, emulate, evolve, inspect, score, setup
+from noctule.cli import arena, board, demo, drive, emulate, evolve, inspect, reproduce, score, setup, sim
 from noctule.cli.output import note
 from noctule.errors import BadInput, Failure
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-for command in (
-    *(demo.demo, setup.init, board.ports, board.flash, setup.check, drive.log, drive.drive, drive.stop),
-    *(
-        evolve.evolve,
-        score.score,
-        score.predict,
-        inspect.inspect,
-        drive.plot,
-        driving.sim,
-        board.export,
-        emulate.emulate,
-    ),
-):
+_ON_A_ROBOT = (setup.init, board.ports, board.flash, setup.check, drive.log, drive.drive, drive.stop)
+_ON_THE_DESKTOP = (evolve.evolve, score.score, score.predict, inspect.inspect, inspect.plot, sim.sim, board.export)
+for command in (demo.demo, *_ON_A_ROBOT, *_ON_THE_DESKTOP, emulate.emulate):
     app.command()(command)
-reproduce = typer.Typer(help="Repeat a paper's experiment.", rich_markup_mode=None)
-reproduce.command("gcn")(driving.reproduce_gcn)
-reproduce.command("arena")(arena.reproduce_arena)
 app.add_typer(arena.app, name="arena")
-app.add_typer(reproduce, name="reproduce")
+app.add_typer(reproduce.app, name="reproduce")
 
 
 @app.callback(invoke_without_command=True)

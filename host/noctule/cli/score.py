@@ -35,11 +35,11 @@ def score(
     as_json: shared.Json = False,
 ) -> None:
     """Score a model on logs, or by how it drives in simulated rooms."""
+    form = shared.log_format(sensors, label, unit, no_echo_above, keep)
     if not (model and logs):
         from noctule.cli.driving import score_closed_loop
 
-        described = {"sensors": sensors, "label": label, "unit": unit, "no_echo_above": no_echo_above, "keep": keep}
-        shared.refuse_unused("describes a log, but none is given", **described)
+        shared.refuse_unused("describes a log, but none is given", **vars(form))
         score_closed_loop(
             model,
             suite=suite,
@@ -51,7 +51,7 @@ def score(
             robot=shared.robot_path(robot),
             seed=seed,
             jobs=jobs,
-            assignments=assignments or [],
+            assignments=assignments,
             out=out,
             as_json=as_json,
         )
@@ -63,7 +63,7 @@ def score(
     simulated = {"suite": suite, "rooms": rooms, "world": worlds, "wander": wander, "stress": stress, "out": out}
     shared.refuse_unused("is for simulated rooms, not logs", **simulated, driver=driver, robot=robot, set=assignments)
     network = load_model(model)
-    log = read_logs(logs, shared.log_format(sensors, label, unit, no_echo_above, keep))
+    log = read_logs(logs, form)
     result = score_on_log(network, log)
     for sentence in log.notes:
         note(sentence)

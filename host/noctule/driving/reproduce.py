@@ -1,6 +1,5 @@
 """The paper's three experiments on the forked route, and two more that test its claim."""
 
-import json
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -14,7 +13,7 @@ from noctule.driving.fork import ForkJudge
 from noctule.driving.layout import CLASS_COUNTS
 from noctule.driving.paper import paper_architecture, paper_shape
 from noctule.errors import BadInput
-from noctule.files import write_csv, write_whole
+from noctule.files import write_csv, write_json
 from noctule.gcn.genome import Genome, PaperBreeder
 from noctule.gcn.search import ArchitectureSearch
 from noctule.plots.fork import plot_errors, plot_route
@@ -78,8 +77,7 @@ def reproduce(
         report(len(outcomes), len(keys), key[0])
     table = {name: _summary([outcomes[name, seed].best for seed in seeds]) for name in ARMS}
     if out:
-        described = {"version": __version__, "seed": seed, **settings.model_dump()}
-        write_whole(out / "settings.json", json.dumps(described, indent=2).encode() + b"\n")
+        write_json(out / "settings.json", {"version": __version__, "seed": seed, **settings.model_dump()})
         _save(out, table, outcomes)
     return table
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from noctule import __version__
 from noctule.errors import BadInput
-from noctule.files import write_csv, write_whole
+from noctule.files import write_csv, write_json, write_whole
 
 Arrays = Mapping[str, NDArray[Any]]
 Figures = dict[str, float]
@@ -58,8 +58,7 @@ class RunFolder:
         if out.exists():
             out.replace(folder.path / f"replaced{out.suffix}")
         folder._checkpoint_path.unlink(missing_ok=True)
-        described = {"version": __version__, **folder.settings}
-        write_whole(folder.path / "settings.json", json.dumps(described, indent=2).encode() + b"\n")
+        write_json(folder.path / "settings.json", {"version": __version__, **folder.settings})
         return folder
 
     @property

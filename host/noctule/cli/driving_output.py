@@ -1,0 +1,34 @@
+"""How a score by driving is printed."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from noctule.cli.output import print_table
+
+_LABELS = {"rule": "hand-written rule", "tree": "decision tree", "guard_off": "with the guard off"}
+
+
+def print_driving_score(figures: Mapping[str, Any], name: str, place: str) -> None:
+    """Takes `DrivingScore.figures()`."""
+    seeks = "goal_rate" in figures
+    print(f"{figures['runs']:,} {place}, {'seeking a goal' if seeks else 'wandering'}. In brackets: 95% intervals.")
+    columns = (
+        ["goals", "collisions", "time-outs", "mean time"] if seeks else ["collisions", "distance", "cells", "blocked"]
+    )
+    for condition, own in {"": figures, **figures.get("stress", {})}.items():
+        drivers = {name: own, **{_LABELS[key]: value for key, value in own["baselines"].items()}}
+        print()
+        print_table([condition.capitalize(), *columns], ([label, *_cells(row)] for label, row in drivers.items()))
+    if seeks:
+        print("\nGoal rates assume a bearing from outside, such as a beacon's. --wander needs only the sonars.")
+
+
+def _cells(figures: Mapping[str, Any]) -> list[str]:
+    def rate(name: str) -> str:
+        low, high = figures[f"{name}_interval"]
+        return f"{figures[f'{name}_rate']:.2%} ({100 * low:.2f}-{100 * high:.2f})"
+
+    if "goal_rate" in figures:
+        return [rate("goal"), rate("collision"), rate("timeout"), f"{figures['seconds']:.1f} s"]
+    travel = [f"{figures['distance_m']:.1f} m", f"{figures['cells_visited']:.1f}", f"{figures['blocked_share']:.1%}"]
+    return [rate("collision"), *travel]

@@ -1,0 +1,90 @@
+"""`noctule reproduce ...`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option, Typer
+
+from noctule.cli import options as shared
+from noctule.cli.arena import PRESET_NAMES, Lives
+from noctule.cli.output import note, print_json, print_table
+
+app = Typer(help="Repeat a paper's experiment.", rich_markup_mode=None)
+
+
+@app.command()
+def gcn(
+    out: Annotated[Path, Option(help="The folder for the figures and the table.")],
+    seed: shared.Seed = 0,
+    jobs: shared.Jobs = None,
+    assignments: shared.Assignments = None,
+    force: shared.Force = False,
+    as_json: shared.Json = False,
+) -> None:
+    """Repeat the experiments of McElroy and Howells on their forked route."""
+    from noctule.driving.reproduce import Experiment, reproduce
+    from noctule.progress import progress_bar
+    from noctule_sim.settings import overridden, parse_assignments
+
+    settings = overridden(Experiment(), parse_assignments(assignments))
+    with progress_bar("Reproducing") as report:
+        table = reproduce(settings, out=out, seed=seed, jobs=jobs, force=force, report=report)
+    if as_json:
+        print_json({"experiments": table})
+        return
+    print(f"Means over {settings.seeds} seeds, with their standard errors.\n")
+    print_table(
+        ["Experiment", "route error", "classes", "layers", "error on new scans", "steering error"],
+        (
+            [
+                name,
+                f"{row['error']:.1%} ± {row['error_se']:.1%}",
+                f"{row['classes']:.1f}",
+                f"{row['layers']:.1f}",
+                f"{row['new_error']:.1%} ± {row['new_error_se']:.1%}",
+                f"{row['steering_error_deg']:.1f}° ± {row['steering_error_deg_se']:.1f}°",
+            ]
+            for name, row in table.items()
+        ),
+    )
+    print(f"\nWrote the route, the results figure and the tables to {out}.")
+
+
+@app.command()
+def arena(
+    out: Annotated[Path, Option("--out", help="The folder for the agents, figures and tables.")],
+    presets: Annotated[list[str] | None, Option("--preset", help=f"{PRESET_NAMES}. Repeatable. Default: all.")] = None,
+    method: shared.MethodOption = shared.Method.paper,
+    seeds: Annotated[int, Option("--seeds", min=1, max=1000, help="How many seeds, from --seed on.")] = 10,
+    assignments: shared.Assignments = None,
+    lives: Lives = 1000,
+    seed: shared.Seed = 0,
+    jobs: shared.Jobs = None,
+    resume: shared.Resume = False,
+    force: shared.Force = False,
+    as_json: shared.Json = False,
+) -> None:
+    """Repeat the size-constancy experiment, and hold each of its claims against the result."""
+    from noctule.arena.reproduce import claims_page, reproduce
+    from noctule.progress import progress_bar
+    from noctule_sim.arena.world import PRESETS
+    from noctule_sim.settings import parse_assignments
+
+    with progress_bar("Reproducing") as report:
+        results = reproduce(
+            out,
+            presets=presets or PRESETS,
+            method=method.value,
+            seeds=range(seed, seed + seeds),
+            changes=parse_assignments(assignments),
+            lives=lives,
+            jobs=jobs,
+            resume=resume,
+            force=force,
+            report=report,
+        )
+    note(f"Wrote the agents, figures and tables to {out}.")
+    if as_json:
+        print_json({"presets": {preset: result.figures() for preset, result in results.items()}})
+    else:
+        print(claims_page(results), end="")

@@ -1,0 +1,52 @@
+"""`noctule sim`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from noctule.cli import options as shared
+from noctule.cli.driving import chosen_driver
+from noctule.cli.output import print_json
+
+
+def sim(
+    out: Annotated[Path, Option(help="The picture: .gif for an animation, or .png, .svg or .pdf.")],
+    model: shared.OptionalModel = None,
+    world: Annotated[Path | None, Option(help="Drive in a world file.")] = None,
+    suite: Annotated[str | None, Option(help="Drive in a test room: clutter (the default) or flat.")] = None,
+    room: Annotated[int, Option(min=0, max=99_999, help="Which room or run, as a score numbers them.")] = 0,
+    wander: Annotated[bool, Option("--wander", help="Drive with no goal.")] = False,
+    driver: Annotated[str | None, Option(metavar="FILE.py:FUNCTION", help="Draw your own controller.")] = None,
+    robot: shared.RobotFile = None,
+    seed: shared.Seed = 0,
+    assignments: shared.Assignments = None,
+    as_json: shared.Json = False,
+) -> None:
+    """Draw one simulated drive."""
+    from noctule.driving.trace import trace_drive
+    from noctule.plots.canvas import check_picture_name
+    from noctule.plots.drive import caption, draw_drive
+    from noctule.progress import progress_bar
+    from noctule_sim.settings import overridden, parse_assignments
+    from noctule_sim.sonar.robot import load_robot
+    from noctule_sim.sonar.suites import draw_room
+    from noctule_sim.sonar.world import World
+    from noctule_sim.sonar.world_file import load_world
+
+    check_picture_name(out, ".gif")
+    if world:
+        shared.refuse_unused("chooses a random room, but --world is given", suite=suite)
+    body, settings = load_robot(shared.robot_path(robot)), overridden(World(), parse_assignments(assignments))
+    subject = chosen_driver(model, driver, body)
+    with progress_bar("Drawing") as report:
+        report(0, 1, "driving")
+        place = (
+            load_world(world, body) if world else draw_room(settings.suite(suite or "clutter", body), room, seed=seed)
+        )
+        drive = trace_drive(subject, place, body, settings, wander=wander, seed=seed, run=room)
+        draw_drive(drive, out, report)
+    if as_json:
+        print_json({"outcome": drive.outcome, "seconds": float(drive.seconds[-1]), "distance_m": drive.distance_m})
+    else:
+        print(f"{caption(drive)}. Wrote {out}.")
