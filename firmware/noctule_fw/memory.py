@@ -9,11 +9,14 @@ from noctule_fw.wheel_law import forward_share, turn_share
 
 class Memory:
     def __init__(self, sensors: list[tuple[str, int | None]], names: list[str]) -> None:
-        self._state = array("i", [0] * STATE_SIZE)
+        self.forget()
         self._angles_deg = [angle or 0 for _, angle in sensors]
         self._sources = [
             (index, signals.source_of(name)) for index, name in enumerate(names, len(sensors)) if name in signals.NAMES
         ]
+
+    def forget(self) -> None:
+        self._state = array("i", [0] * STATE_SIZE)
 
     def fill(self, inputs: "array[int]", bearing_deg: float, elapsed_ms: float) -> None:
         """Set the signals in `inputs`, whose distances are in place."""
@@ -24,8 +27,8 @@ class Memory:
         for index, source in self._sources:
             inputs[index] = state[source]
 
-    def steered(self, steer_deg: int) -> None:
+    def steered(self, steer_deg: int, is_blocked: bool = False) -> None:
         state = self._state
         state[STEER_DEG] = steer_deg
-        state[FORWARD] = forward_share(steer_deg)
+        state[FORWARD] = 0 if is_blocked else forward_share(steer_deg)
         state[TURN] = turn_share(steer_deg)

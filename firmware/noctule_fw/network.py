@@ -83,11 +83,16 @@ class Network:
         winner: int = recall.best(totals, 0, classes)
         return winner
 
-    def totals_for(self, inputs: "Sequence[int]") -> list[int]:
-        """Each class's total for `inputs`, which is what a test vector records."""
+    def decide_for(self, inputs: "Sequence[int]") -> int:
+        """As `decide`, for other inputs than its own."""
         kept, self.inputs = self.inputs, array("h", inputs)
-        self.decide()
+        winner = self.decide()
         self.inputs = kept
+        return winner
+
+    def totals_for(self, inputs: "Sequence[int]") -> list[int]:
+        """Each class's total, which is what a test vector records."""
+        self.decide_for(inputs)
         return list(self.totals[: len(self.classes)])
 
 

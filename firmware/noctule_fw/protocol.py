@@ -46,6 +46,8 @@ BY_BUTTON = 4  # nothing: the model wanders
 TELEMETRY_HEAD = "<IIBBbbhh"
 MOVING = 1
 OVERRIDDEN = 2
+ESCAPES_LEFT = 4  # the guard is turning a blocked robot away
+ESCAPES_RIGHT = 8
 STALE = 4  # a distance of zero or less is minus the status; this one follows those of readings.py
 COUNTER_MASK = (1 << 30) - 1  # where ticks wrap on a board, and small integers end
 

@@ -6,6 +6,7 @@ from noctule_fw import arming, guard, protocol
 from noctule_fw.arming import Arming, Button
 from noctule_fw.motors import Motors
 from noctule_fw.pilot import CannotDrive, Pilot
+from noctule_fw.pilot_state import ESCAPE
 from noctule_fw.protocol import BY_BUTTON, BY_DUTY, BY_MODEL, BY_PERSON, DISARMED, Refusal
 from noctule_fw.readings import NO_SONAR, REST_MS
 from noctule_fw.sonars import BUSY, Sonars
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
 _HEAD_BYTES = struct.calcsize(protocol.TELEMETRY_HEAD)
 _NO_CLASS = -1
+_ESCAPE_FLAGS = (0, protocol.ESCAPES_LEFT, protocol.ESCAPES_RIGHT)  # for an escape of 0, 1 and -1
 
 
 class Robot:
@@ -141,6 +143,7 @@ class Robot:
         """Returns the telemetry's flags."""
         pilot, motors = self.pilot, self.motors
         if mode == DISARMED or motors is None:
+            pilot.halt()  # or a robot that is only watched would seem to its model ever more stuck
             return 0
         if mode == BY_DUTY:  # which way is forward is not yet known, so a blocked path stops all motion
             is_clear = guard.look_ahead(pilot.state, pilot.config) == guard.CLEAR
@@ -153,7 +156,8 @@ class Robot:
         overrode = pilot.drive(steer_deg)
         motors.set_speeds(pilot.left_mm_s, pilot.right_mm_s)
         is_moving = pilot.left_mm_s or pilot.right_mm_s
-        return (protocol.MOVING if is_moving else 0) | (protocol.OVERRIDDEN if overrode else 0)
+        flags = (protocol.MOVING if is_moving else 0) | (protocol.OVERRIDDEN if overrode else 0)
+        return flags | _ESCAPE_FLAGS[pilot.state[ESCAPE]]
 
     def _show(self, now_ms: int) -> None:
         """A fault flashes fast, an armed robot is lit, and an idle one winks every two seconds."""

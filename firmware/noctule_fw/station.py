@@ -107,11 +107,11 @@ class Station:
         network = self.holdings.network
         if network is None:
             raise Refusal(f"its model {self.holdings.problems['model']}; flash one")
-        row = f"<{len(network.sensors)}h"
+        row = f"<{len(network.inputs)}h"
         size = struct.calcsize(row)
         if len(payload) % size or self.is_armed():
             raise Refusal("it is driving" if self.is_armed() else "the rows do not fit its model")
-        return bytes([network.classify(struct.unpack_from(row, payload, at)) for at in range(0, len(payload), size)])
+        return bytes([network.decide_for(struct.unpack_from(row, payload, at)) for at in range(0, len(payload), size)])
 
     def _read(self, item: int, offset: int) -> bytes:
         """A page is made when its start is read, so that its parts belong together."""

@@ -135,8 +135,9 @@ def test_distances_are_within_2_mm_over_the_whole_range(rig, pico):
 
 def test_the_default_model_answers_as_on_the_host(pico):
     model = load_model(PRETRAINED_MODEL)
-    rows = random_rows(model, 27) // 6 + 1
-    assert connect(SteppedPort(pico)).classify(rows) == model.classify(rows).tolist()
+    signals = np.random.default_rng(0).integers(-4000, 4000, (24, len(model.signals)), np.int16)
+    rows = np.hstack([random_rows(model, 24) // 6 + 1, signals])
+    assert connect(SteppedPort(pico)).decide(rows) == model.decide(rows).tolist()
 
 
 def test_300_of_the_longest_slots_are_kept_and_the_heap_does_not_grow(rig, pico):

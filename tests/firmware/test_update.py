@@ -73,7 +73,7 @@ def with_old_model(files=None):
 
 
 def model_after_boot(files):
-    answers = connect(VirtualRobot(files=files).port()).classify(ROWS)
+    answers = connect(VirtualRobot(files=files).port()).decide(ROWS)
     return [model.classify(ROWS).tolist() for model in MODELS].index(answers)
 
 
@@ -126,7 +126,7 @@ def test_an_update_and_its_answers_get_through_a_bad_link(seed):
     robot = with_old_model()
     board = connect(NoisyPort(robot, seed))
     board.upload(protocol.MODEL, NEW)
-    assert board.classify(ROWS) == MODELS[1].classify(ROWS).tolist()
+    assert board.decide(ROWS) == MODELS[1].classify(ROWS).tolist()
     assert board.status()["skipped"] + board.link.reader.skipped > 0
     assert list(robot.hardware.files.contents.values()) == [NEW]
 
@@ -158,7 +158,7 @@ def test_a_bad_model_is_refused_and_the_old_one_stays(data, cause):
     board = connect(robot.port())
     with pytest.raises(Refused, match=cause):
         board.upload(protocol.MODEL, data)
-    assert board.classify(ROWS) == MODELS[0].classify(ROWS).tolist() and model_after_boot(robot.hardware.files) == 0
+    assert board.decide(ROWS) == MODELS[0].classify(ROWS).tolist() and model_after_boot(robot.hardware.files) == 0
 
 
 def test_a_full_flash_is_a_refusal_and_no_fault():

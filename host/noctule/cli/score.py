@@ -65,7 +65,7 @@ def score(
     network = load_model(model)
     log = read_logs(logs, form)
     result = score_on_log(network, log)
-    for sentence in log.notes:
+    for sentence in (*log.notes, *result.notes):
         note(sentence)
     if result.training_rows:
         share = result.training_rows / result.rows
@@ -105,16 +105,18 @@ def predict(
 ) -> None:
     """Print the model's class for each row of a log."""
     from noctule.gcn.file import load_model
+    from noctule.learning.replay import model_inputs
     from noctule.learning.score import check_sensors
     from noctule.logs.log import read_logs
 
     network = load_model(model)
     rows = read_logs([log], shared.log_format(sensors, label, unit, no_echo_above, keep), labelled=False)
     check_sensors(network, rows)
-    for sentence in rows.notes:
+    inputs, notes = model_inputs(network, rows)
+    for sentence in (*rows.notes, *notes):
         note(sentence)
     if port is None:
-        answers = network.classify(rows.distances_mm).tolist()
+        answers = network.decide(inputs).tolist()
     else:
         from noctule.link.board import connect
         from noctule.progress import progress_bar
@@ -122,6 +124,6 @@ def predict(
         with connect(port) as board, progress_bar("Predicting") as report:
             if not board.holds("model", model.read_bytes()):
                 raise BadInput(f"The board does not hold {model}; run `noctule flash {model}` first.")
-            answers = board.classify(rows.distances_mm, report)
+            answers = board.decide(inputs, report)
     names = network.class_names
     print("\n".join(names[answer] for answer in answers))

@@ -1,6 +1,7 @@
 """Open-loop scores: a model's answers against a log's labels."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -10,6 +11,7 @@ from noctule.errors import BadInput
 from noctule.gcn.model import Model
 from noctule.learning.labelling import classes_for_model
 from noctule.learning.marks import training_rows_among
+from noctule.learning.replay import model_inputs
 from noctule.logs.layout import fold
 from noctule.logs.log import Log
 
@@ -21,14 +23,12 @@ class Score:
     """[label, answer]: a count of rows."""
     training_rows: int = 0
     """About how many of the rows the model was trained on."""
+    notes: Sequence[str] = ()
 
     @classmethod
-    def of(
-        cls, classes: tuple[str, ...], labels: NDArray[np.intp], answers: NDArray[np.intp], training_rows: int = 0
-    ) -> Self:
+    def of(cls, classes: tuple[str, ...], labels: NDArray[np.intp], answers: NDArray[np.intp]) -> Self:
         count = len(classes)
-        confusion = np.bincount(labels * count + answers, minlength=count * count).reshape(count, count)
-        return cls(classes, confusion, training_rows)
+        return cls(classes, np.bincount(labels * count + answers, minlength=count * count).reshape(count, count))
 
     @property
     def rows(self) -> int:
@@ -68,8 +68,9 @@ class Score:
 def score_on_log(model: Model, log: Log) -> Score:
     check_sensors(model, log)
     labels = classes_for_model(log, model)
-    seen = training_rows_among(log.distances_mm, model.notes)
-    return Score.of(labels.names, labels.indices, model.classify(log.distances_mm), seen)
+    inputs, notes = model_inputs(model, log)
+    score = Score.of(labels.names, labels.indices, model.decide(inputs))
+    return replace(score, training_rows=training_rows_among(log.distances_mm, model.notes), notes=notes)
 
 
 def check_sensors(model: Model, log: Log) -> None:

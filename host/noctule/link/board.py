@@ -102,14 +102,14 @@ class Board:
         status = self.status()
         return name not in status["problems"] and status["checksums"][name] == int.from_bytes(data[-4:], "little")
 
-    def classify(self, distances_mm: "NDArray[np.int16]", report: Report = silent) -> list[int]:
-        """The class index for each row, computed on the board."""
-        rows_at_once = protocol.MAX_PAYLOAD_BYTES // (2 * distances_mm.shape[1])
+    def decide(self, inputs: "NDArray[np.int16]", report: Report = silent) -> list[int]:
+        """As `Model.decide`, computed on the board."""
+        rows_at_once = protocol.MAX_PAYLOAD_BYTES // (2 * inputs.shape[1])
         answers: list[int] = []
-        for start in range(0, len(distances_mm), rows_at_once):
-            rows = distances_mm[start : start + rows_at_once].astype("<i2").tobytes()
+        for start in range(0, len(inputs), rows_at_once):
+            rows = inputs[start : start + rows_at_once].astype("<i2").tobytes()
             answers += self.link.request(protocol.PREDICT, rows, _CHECKING_PATIENCE_S / 2)
-            report(len(answers), len(distances_mm), "rows")
+            report(len(answers), len(inputs), "rows")
         return answers
 
     def _read(self, item: int) -> Any:  # noqa: ANN401

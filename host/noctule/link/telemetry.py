@@ -9,6 +9,7 @@ from noctule.link.board import Board
 from noctule.link.port import Disconnected
 from noctule_fw import protocol
 from noctule_fw.readings import STATUS_NAMES
+from noctule_fw.wheel_law import SPIN_DEG
 
 STALE = "stale"
 _STATUSES = (*STATUS_NAMES, STALE)
@@ -34,6 +35,9 @@ class Reading:
     decision: str
     """The model's class, or "" with no model that can drive."""
     steer_deg: int
+    """The person's or the model's."""
+    turned_deg: int | None
+    """The angle whose turn the wheels made, which is the guard's while it turns away. None if nothing steered."""
 
 
 class Telemetry:
@@ -126,6 +130,7 @@ class Telemetry:
             bearing_deg,
             self._classes[label] if 0 <= label < len(self._classes) else "",
             steer_deg,
+            _turned_deg(flags, steer_deg),
         )
 
     def _advance(self, slot: int, ticks_ms: int) -> int:
@@ -142,3 +147,9 @@ class Telemetry:
         self._last, self._boot_id, self._heard_at_s = (slot, ticks_ms), self.board.boot_id, now_s
         self._time_ms += elapsed_ms
         return slots - 1
+
+
+def _turned_deg(flags: int, steer_deg: int) -> int | None:
+    if flags & (protocol.ESCAPES_LEFT | protocol.ESCAPES_RIGHT):
+        return SPIN_DEG if flags & protocol.ESCAPES_LEFT else -SPIN_DEG
+    return steer_deg if flags else None

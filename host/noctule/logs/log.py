@@ -19,7 +19,12 @@ from noctule.logs.table import Column, Table, read_table
 from noctule_fw.model_file import MAX_CLASSES, MAX_SENSORS
 
 OWN_LABEL = "steer_deg"
-OWN_TRAIN_FLAG = "train"
+OWN_TURN = "turned_deg"
+_EXAMPLES = {
+    OWN_LABEL: (Condition("train", ">", "0"), "where no person steered, the robot stood or the guard overrode"),
+    OWN_TURN: (Condition("overridden", "=", "0"), "where the robot stood or the guard overrode"),
+}
+"""For each steering column of Noctule's own logs: the rows that show its steering, and what the others are."""
 _OWN_SENSOR = re.compile(r"(.+)@(-?\d{1,3})_mm", re.IGNORECASE)
 
 
@@ -84,11 +89,14 @@ def own_sensor_columns(table: Table) -> list[Column]:
     return [column for column in table.columns if _OWN_SENSOR.fullmatch(column.heading)]
 
 
-def has_labels(table: Table, form: LogFormat) -> bool:
-    """Whether a label was named, or a person steered in a log of Noctule's."""
+def steering_column(table: Table, form: LogFormat) -> str | None:
+    """The label that was named. In a log of Noctule's: a person's steering, or else a model's, if either drove."""
     if form.label or not own_sensor_columns(table):
-        return bool(form.label)
-    return bool(Condition(OWN_TRAIN_FLAG, ">", "0").holds(table).any())
+        return form.label
+    if _EXAMPLES[OWN_LABEL][0].holds(table).any():
+        return OWN_LABEL
+    turns = (column for column in table.columns if fold(column.heading) == OWN_TURN)
+    return OWN_TURN if any(any(column.texts) for column in turns) else None
 
 
 def log_from_table(table: Table, form: LogFormat, *, labelled: bool) -> Log:
@@ -105,10 +113,12 @@ def log_from_table(table: Table, form: LogFormat, *, labelled: bool) -> Log:
     in_degrees = False
     if labelled:
         label_column = _label_column(table, form, columns)
-        in_degrees = fold(label_column.heading) == OWN_LABEL and bool(own_sensor_columns(table))
-        labels = _labels(table, label_column)
-        usable = (labels != "") & (Condition(OWN_TRAIN_FLAG, ">", "0").holds(table) if in_degrees else True)
-        reason = "where no person steered, the robot stood or the guard overrode" if in_degrees else "with no label"
+        own_label = fold(label_column.heading) if own_sensor_columns(table) else ""
+        in_degrees, labels = own_label in _EXAMPLES, _labels(table, label_column)
+        usable, reason = labels != "", "with no label"
+        if in_degrees:
+            is_example, reason = _EXAMPLES[own_label]
+            usable &= is_example.holds(table)
         if not (kept & usable).any():
             raise BadInput(f"{table.path} has only rows {reason}; give a log of a person's steering.")
         if dropped := int((kept & ~usable).sum()):

@@ -1,5 +1,6 @@
 """A log's distances and steering, and where a model would have steered otherwise."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -7,11 +8,13 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
 from matplotlib.ticker import NullFormatter, ScalarFormatter
+from numpy.typing import NDArray
 
 from noctule.gcn.model import Model
 from noctule.learning.labelling import classes_for_model
+from noctule.learning.replay import model_inputs
 from noctule.learning.score import check_sensors
-from noctule.logs.log import Log, LogFormat, has_labels, log_from_table, open_table
+from noctule.logs.log import Log, LogFormat, log_from_table, open_table, steering_column
 from noctule.logs.names import label_key
 from noctule.logs.numbers import parse_number
 from noctule.plots.canvas import new_figure, save_figure
@@ -19,13 +22,17 @@ from noctule_fw.model_file import NO_ECHO_MM
 
 
 def plot_log(path: Path, out: Path, form: LogFormat | None = None, model: Model | None = None) -> list[str]:
-    """Returns the reader's notes."""
+    """Returns sentences about what was dropped or unknown."""
     form = form or LogFormat()
     table = open_table(path, form)
     log = log_from_table(table, form, labelled=False)
-    steered = log_from_table(table, form, labelled=True) if has_labels(table, form) else None
+    label = steering_column(table, form)
+    steered = log_from_table(table, replace(form, label=label), labelled=True) if label else None
+    notes, answers = list(log.notes), np.arange(0)
     if model:
         check_sensors(model, log)
+        inputs, unknown = model_inputs(model, log)
+        notes, answers = notes + unknown, model.decide(inputs)
     panels = 2 if steered or model else 1
     figure = new_figure(11, 1.4 + 0.28 * len(log.sensors) + 2.8 * (panels - 1))
     heights = [0.6 + 0.28 * len(log.sensors), 2.8][:panels]
@@ -33,10 +40,10 @@ def plot_log(path: Path, out: Path, form: LogFormat | None = None, model: Model 
     _draw_distances(all_axes[0], log)
     all_axes[0].set_title(path.name, parse_math=False)
     if panels == 2:
-        _draw_steering(all_axes[1], log, steered, model)
+        _draw_steering(all_axes[1], log, steered, model, answers)
     all_axes[-1].set_xlabel("row")
     save_figure(figure, out)
-    return list(log.notes)
+    return notes
 
 
 def _draw_distances(axes: Axes, log: Log) -> None:
@@ -49,7 +56,7 @@ def _draw_distances(axes: Axes, log: Log) -> None:
     bar.ax.yaxis.set_minor_formatter(NullFormatter())
 
 
-def _draw_steering(axes: Axes, log: Log, steered: Log | None, model: Model | None) -> None:
+def _draw_steering(axes: Axes, log: Log, steered: Log | None, model: Model | None, answers: NDArray[np.intp]) -> None:
     """Numbers stand at their values, and words on lines of their own."""
     names = model.class_names if model else []
     if model and model.angles_known and (steered is None or steered.labels_are_degrees):
@@ -65,7 +72,6 @@ def _draw_steering(axes: Axes, log: Log, steered: Log | None, model: Model | Non
     if steered:
         axes.plot(rows, np.array([height[text] for text in labels]), "s", markersize=5, color="0.75", label="logged")
     if model:
-        answers = model.classify(log.distances_mm)
         chosen = np.array([height[name] for name in names])[answers]
         axes.plot(chosen, ".", markersize=2, color="tab:blue", label="model")
         if steered:

@@ -38,7 +38,7 @@ class Recording:
         self._writer = csv.writer(self._file, lineterminator="\n")
         distances = [f"{name}@{angle_deg}_mm" for name, angle_deg in sonars]
         statuses = [f"{name}_status" for name, _ in sonars]
-        marks = ["bearing_deg", "decision", "steer_deg", "moving", "overridden", "train", "lost"]
+        marks = ["bearing_deg", "decision", "steer_deg", "turned_deg", "moving", "overridden", "train", "lost"]
         self._write(["time_ms", *distances, *statuses, *marks])
 
     def __enter__(self) -> Self:
@@ -50,7 +50,7 @@ class Recording:
     def add(self, reading: Reading) -> None:
         by_person = reading.mode == protocol.BY_PERSON
         is_example = by_person and reading.moving and not reading.overridden
-        steering = [reading.bearing_deg, reading.decision, reading.steer_deg if by_person else None]
+        steering = [reading.bearing_deg, reading.decision, reading.steer_deg if by_person else None, reading.turned_deg]
         marks = [int(reading.moving), int(reading.overridden), int(is_example), reading.lost]
         self._write([reading.time_ms, *reading.distances_mm, *reading.statuses, *steering, *marks])
         self.rows += 1

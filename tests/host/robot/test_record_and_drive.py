@@ -6,9 +6,11 @@ import sys
 import time
 from dataclasses import replace
 from itertools import pairwise
+from statistics import mean
 
 import pytest
 
+from noctule import PRETRAINED_MODEL
 from noctule.emulation.stepped import SteppedPort
 from noctule.errors import BadInput, Failure
 from noctule.gcn.file import load_model, save_model
@@ -23,7 +25,7 @@ from noctule.robot.drive import ModelHelm, PersonHelm, drive
 from noctule.robot.fan import draw_fan
 from noctule.robot.keyboard import decode_keys
 from noctule.robot.recording import record
-from noctule_fw import protocol
+from noctule_fw import protocol, signals
 from noctule_sim.sonar.rover import Rover
 from tests.support.drives import QUICK
 from tests.support.models import rule_model
@@ -220,6 +222,35 @@ def test_record_evolve_flash_drive(noctule, tmp_path):
     assert noctule("score", tmp_path / "rule.gcn", log, "--json").json["recall"]["straight"] > 0.95
     assert noctule("plot", log, "--model", tmp_path / "rule.gcn", "--out", tmp_path / "log.svg").code == 0
     assert "model steers otherwise" in (tmp_path / "log.svg").read_text()
+
+
+def test_a_simulator_models_own_drive_is_replayed_with_its_bearing_and_its_past(noctule, tmp_path):
+    log, robot = tmp_path / "log.csv", virtual_robot(Rover(empty_room((1.0, 2.5))), model=load_model(PRETRAINED_MODEL))
+    keys = iter([[]] * 100 + [["left"]] * 2 + [[]] * 100 + [["space"]] + [[]] * 30 + [["right"]])
+    drive(connect(robot.port()), ModelHelm(lambda: next(keys, [])), seconds=20, log=log)
+    rows, answers = rows_of(log), noctule("predict", "default", log)
+    assert answers.err == "" and {row["bearing_deg"] for row in rows} == {"0", "30", "60", "-30"}
+    assert answers.out.split() == [row["decision"] for row in rows]
+    late = noctule("predict", "default", log, "--keep", "time_ms>15000").out
+    assert 100 < late.count("\n") < 200 and answers.out.endswith(late)
+    with served(robot) as port:
+        assert noctule("predict", "default", log, "--keep", "time_ms>15000", "--port", port).out == late
+    assert noctule("score", "default", log, "--label", "turned_deg", "--json").json["accuracy"] > 0.98
+    assert noctule("plot", log, "--out", tmp_path / "log.svg").code == 0
+    assert "logged" in (tmp_path / "log.svg").read_text()
+
+    log.write_text(log.read_text().replace("bearing_deg", "heading"))
+    at_rest = noctule("predict", "default", log)
+    assert "tells no bearing" in at_rest.err
+    assert mean(row["decision"] == name for row, name in zip(rows, at_rest.out.split(), strict=True)) < 0.8
+
+
+def test_a_watched_robots_model_does_not_grow_frustrated(noctule, tmp_path):
+    robot = virtual_robot(Rover(empty_room()), model=load_model(PRETRAINED_MODEL))
+    record(lambda: connect(robot.port()), tmp_path / "log.csv", seconds=20)
+    assert robot.loop.station.robot.pilot.state[signals.FRUSTRATION] == 0
+    decisions = [row["decision"] for row in rows_of(tmp_path / "log.csv")]
+    assert noctule("predict", "default", tmp_path / "log.csv").out.split() == decisions
 
 
 def test_the_fan_draws_a_near_echo_on_its_own_side():
