@@ -1,6 +1,7 @@
 """Filling an architecture's tables from examples: the paper's set cells, or error-driven scores."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from math import sqrt
 
 import numpy as np
@@ -9,8 +10,8 @@ from numpy.typing import NDArray
 from noctule.gcn.architecture import Architecture, Wiring
 from noctule.gcn.recall import merge_positions, run_group, table_rows
 from noctule_sim.jit import kernel
+from noctule_sim.lanes import WIDTH, floor, load, maximum, minimum, spread, store
 
-_LANES = 4  # classes that the kernel sums side by side
 # A cell's span in logits, times the root of the neuron count. Fewer bits reach less far.
 _REACH_BY_BITS = {1: 4.0, 2: 7.0, 4: 16.0}
 
@@ -59,13 +60,11 @@ def train_scores(
     lesson: Lesson,
 ) -> NDArray[np.uint8]:
     """Scores whose sums are the logits of the labels. The Main group learns what the Pre group gets wrong."""
-    rng = np.random.default_rng(lesson.seed)
-    rounds = -(-lesson.updates // len(labels))
-    order = np.concatenate([rng.permutation(len(labels)) for _ in range(rounds)])[: lesson.updates]
+    order = _shuffled_rows(len(labels), lesson.updates, lesson.seed)
     pre = architecture.pre_wiring()
     top = (1 << architecture.bits) - 1
     step_logits = logits_per_step(architecture)
-    lanes = -(-architecture.classes // _LANES) * _LANES
+    lanes = -(-architecture.classes // WIDTH) * WIDTH
     row_weights = (weights / weights.mean()).astype(np.float32)
 
     def learn(wiring: Wiring, addressed: NDArray[np.uint32], head_start: NDArray[np.int32]) -> NDArray[np.uint8]:
@@ -73,7 +72,7 @@ def train_scores(
         step = lesson.rate / step_logits / addressed.shape[1]
         settings = (float(top), step_logits, float(step), lesson.label_noise)
         _descend(scores, addressed, head_start, labels, row_weights, order, settings)
-        return np.rint(scores[:, : architecture.classes]).astype(np.uint8)
+        return np.asarray(np.floor(scores[:, : architecture.classes] + 0.5), np.uint8)
 
     addressed = table_rows(pre, symbols)
     pre_scores = learn(pre, addressed, np.zeros((len(labels), architecture.classes), np.int32))
@@ -82,6 +81,12 @@ def train_scores(
     main = architecture.main_wiring()
     totals, winners = merge_positions(addressed, pre_scores, len(pre.taps), False)
     return np.vstack([pre_scores, learn(main, table_rows(main, winners), totals)])
+
+
+@lru_cache(maxsize=64)
+def _shuffled_rows(rows: int, updates: int, seed: int) -> NDArray[np.int64]:
+    rng = np.random.default_rng(seed)
+    return np.concatenate([rng.permutation(rows) for _ in range(-(-updates // rows))])[:updates]
 
 
 @kernel()
@@ -109,18 +114,17 @@ def _descend(
     rounding = False
     for update in range(len(order)):
         if not rounding and update * 10 >= len(order) * 6:
-            rounding, summed = True, np.rint(scores)
+            rounding, summed = True, np.floor(scores + np.float32(0.5))
         row = order[update]
         cells = addressed[row]
-        for lane in range(0, lanes, _LANES):
-            a = b = c = d = np.float32(0)
-            at = np.uint32(lane)
-            for cell in cells:
-                a += summed[cell, at]
-                b += summed[cell, at + np.uint32(1)]
-                c += summed[cell, at + np.uint32(2)]
-                d += summed[cell, at + np.uint32(3)]
-            pull[lane], pull[lane + 1], pull[lane + 2], pull[lane + 3] = a, b, c, d
+        for lane in range(0, lanes, WIDTH):
+            odd = even = spread(0.0)  # two sums, so that neither waits for the other
+            for at in range(1, len(cells), 2):
+                odd = odd + load(summed, cells[at] * lanes + lane)
+                even = even + load(summed, cells[at - 1] * lanes + lane)
+            if len(cells) % 2:
+                even = even + load(summed, cells[-1] * lanes + lane)
+            store(pull, lane, odd + even)
         highest = -np.inf
         for label in range(classes):
             pull[label] += head_start[row, label]
@@ -135,11 +139,13 @@ def _descend(
             continue
         step = first_step * (1 - update / len(order)) * trust * weights[row]
         for label in range(classes):
-            change = np.float32(step * ((label == labels[row]) - pull[label] / total))
-            if abs(change) < 0.002 * step:
-                continue
+            pull[label] = step * ((label == labels[row]) - pull[label] / total)
+        for label in range(classes, lanes):
+            pull[label] = 0
+        for lane in range(0, lanes, WIDTH):
+            change = load(pull, lane)
             for cell in cells:
-                score = min(max(scores[cell, label] + change, np.float32(0)), np.float32(top))
-                scores[cell, label] = score
+                moved = minimum(maximum(load(scores, cell * lanes + lane) + change, 0.0), top)
+                store(scores, cell * lanes + lane, moved)
                 if rounding:
-                    summed[cell, label] = np.rint(score)
+                    store(summed, cell * lanes + lane, floor(moved + 0.5))

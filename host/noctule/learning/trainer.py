@@ -79,9 +79,9 @@ class Trainer:
         totals = np.empty((len(labels), genome.classes), np.int32)
         for fold in range(FOLDS):
             architecture, held = self.architecture(genome, fold), folds == fold
-            symbols = architecture.matrix.encode(distances_mm)
-            scores = self._train(architecture, symbols[~held], labels[~held], genome.balance, updates)
-            totals[held] = class_totals(architecture, scores, symbols[held])
+            encode = architecture.matrix.encode
+            scores = self._train(architecture, encode(distances_mm[~held]), labels[~held], genome.balance, updates)
+            totals[held] = class_totals(architecture, scores, encode(distances_mm[held]))
         return totals
 
     def final_scores(
