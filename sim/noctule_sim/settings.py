@@ -1,8 +1,8 @@
 """Validated settings, from a file or from `--set key=value`."""
 
 import difflib
-from collections.abc import Iterable, Mapping
-from typing import Any, TypeVar
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -27,7 +27,10 @@ def validated(kind: type[SomeSettings], values: Mapping[str, Any], source: str) 
         problem = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
     key = ".".join(str(part + 1) if isinstance(part, int) else part for part in problem["loc"])
     if problem["type"] == "extra_forbidden":
-        raise BadInput(f"{source}: {_unknown_key(key, _keys(kind))}.")
+        path = [part for part in problem["loc"] if isinstance(part, str)]
+        raise BadInput(f"{source}: there is no key {key!r}; {_cure_for_key(path, list(_key_paths(kind)))}.")
+    if problem["type"] == "tuple_type" and isinstance(problem["input"], dict):
+        raise BadInput(f"{source}: there can be many of {key}, so write [[{key}]] in double brackets.")
     if problem["type"] == "missing":
         raise BadInput(f"{source}: {key} is missing; add it.")
     reason = problem["msg"].removeprefix("Value error, ").replace("Input should", "it should").rstrip(".")
@@ -55,21 +58,32 @@ def overridden(base: SomeSettings, changes: Mapping[str, object]) -> SomeSetting
         table = values
         for parent in parents:
             if not isinstance(table.get(parent), dict):
-                raise BadInput(f"--set: {_unknown_key(key, _keys(type(base)))}.")
+                table[parent] = {}
             table = table[parent]
         is_list = isinstance(table.get(name), list | tuple)
         table[name] = value.split(",") if is_list and isinstance(value, str) else value
     return validated(type(base), values, "--set")
 
 
-def _keys(kind: type[Settings]) -> list[str]:
-    schema = kind.model_json_schema()
-    tables = [schema, *schema.get("$defs", {}).values()]
-    return sorted({key for table in tables for key in table.get("properties", ())})
+def _key_paths(kind: object) -> Iterator[list[str]]:
+    """Of every key in a `Settings` class, or in those that an annotation holds."""
+    for member in get_args(kind):
+        yield from _key_paths(member)
+    for name, field in getattr(kind, "model_fields", {}).items():
+        yield [name]
+        yield from ([name, *rest] for rest in _key_paths(field.annotation))
 
 
-def _unknown_key(key: str, known: list[str]) -> str:
-    name = key.rpartition(".")[2]
-    close = difflib.get_close_matches(name, [other for other in known if other != name], n=1)
-    cure = f"the nearest is {close[0]}" if close else f"the keys are {', '.join(known)}"
-    return f"there is no key {key!r}; {cure}"
+def _cure_for_key(path: list[str], known: list[list[str]]) -> str:
+    name = path[-1].lower()
+    beside = sorted({other[-1] for other in known if _is_beside(other, path)})
+    elsewhere = [".".join(other) for other in known if other[-1] == name]
+    if elsewhere and name not in beside:
+        return f"it belongs in {' or '.join(elsewhere)}"
+    close = difflib.get_close_matches(name, beside, n=1)
+    return f"the nearest is {close[0]}" if close else f"the keys there are {', '.join(beside)}"
+
+
+def _is_beside(key: list[str], path: list[str]) -> bool:
+    """A table of freely named entries, such as a board's sonars, puts one more part in `path`."""
+    return key[:-1] == path[:-1] or (len(key) > 1 and key[:-1] == path[:-2])

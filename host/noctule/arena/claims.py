@@ -18,15 +18,15 @@ _SAME_RATIO = 1.25
 _ON_THE_SPOT_RADIUS = 2.0
 _AMBIGUOUS_ACCURACY = 0.9
 
-Finding = tuple[str, bool]
-"""What was measured, and whether the claim holds."""
+Finding = tuple[str, bool | None]
+"""What was measured, and whether the claim holds. None where there was nothing to hold it against."""
 
 
 @dataclass(frozen=True)
 class Verdict:
     claim: str
     result: str
-    holds: bool
+    holds: bool | None
 
 
 def judge(subjects: Sequence[Subject]) -> list[Verdict]:
@@ -86,7 +86,7 @@ def _oscillates(subjects: Sequence[Subject]) -> Finding:
 def _oscillates_at_two(subjects: Sequence[Subject]) -> Finding:
     distances = [subject.probe.patterns["all"].oscillation_distance or 0 for subject in oscillating(subjects)]
     if not distances:
-        return "no agent oscillates", False
+        return "no agent oscillates", None
     result = f"{median(distances):.1f} (agents from {min(distances):.1f} to {max(distances):.1f})"
     return result, _ABOUT_TWO[0] <= median(distances) <= _ABOUT_TWO[1]
 
@@ -96,14 +96,14 @@ def _one_distance(subjects: Sequence[Subject]) -> Finding:
     pairs = [(found["small"].oscillation_distance, found["big"].oscillation_distance) for found in patterns]
     ratios = [big / small for small, big in pairs if small and big]
     if not ratios:
-        return "no agent oscillates at both sizes", False
+        return "no agent oscillates at both sizes", None
     return f"{median(ratios):.1f} times as far from big circles", 1 / _SAME_RATIO < median(ratios) < _SAME_RATIO
 
 
 def _then_hits_or_leaves(subjects: Sequence[Subject]) -> Finding:
     encounters = [found for subject in oscillating(subjects) for found in subject.probe.encounters if found.oscillates]
     if not encounters:
-        return "no agent oscillates", False
+        return "no agent oscillates", None
     hit = [found.outcome == "hit" for found in encounters if found.is_small]
     left = [found.outcome == "left" for found in encounters if not found.is_small]
     result = f"{sum(hit)} of {len(hit)} small hit, {sum(left)} of {len(left)} big left"
@@ -112,7 +112,10 @@ def _then_hits_or_leaves(subjects: Sequence[Subject]) -> Finding:
 
 def _one_frame_is_ambiguous(subjects: Sequence[Subject]) -> Finding:
     accuracy, (nearest, farthest) = one_frame_accuracy(_world(subjects)), FRAME_DISTANCES
-    return (f"{accuracy:.0%} told right at distances {nearest:g} to {farthest:g}", accuracy < _AMBIGUOUS_ACCURACY)
+    return (
+        f"{accuracy:.0%} told right at distances {nearest:g} to {farthest:g}; under {_AMBIGUOUS_ACCURACY:.0%} holds",
+        accuracy < _AMBIGUOUS_ACCURACY,
+    )
 
 
 def _needs_no_single_frame(subjects: Sequence[Subject]) -> Finding:

@@ -16,6 +16,7 @@ from noctule.plots.arena_probe import plot_encounters, plot_fitness, plot_probe
 from noctule.progress import Report, silent
 from noctule_sim.arena.world import PRESETS
 
+_HOLDS = {True: "yes", False: "no", None: "does not apply"}
 _HITS = "{small_hits:.1f}, {big_hits:.1f}"
 
 
@@ -75,7 +76,7 @@ def claims_page(results: Mapping[str, PresetResult]) -> str:
     lines = ["# The paper's claims", ""]
     for preset, result in results.items():
         lines += [f"## {preset}", "", _summary(result), ""]
-        rows = [[verdict.claim, verdict.result, "yes" if verdict.holds else "no"] for verdict in result.verdicts]
+        rows = [[verdict.claim, verdict.result, _HOLDS[verdict.holds]] for verdict in result.verdicts]
         lines += _table(["Claim", "Our result", "Holds"], rows)
     lines += ["## Changed conditions", "", "Small and big hits: medians of the successful agents.", ""]
     rows = [[name.replace("_", " "), *(_HITS.format(**r.hits(name)) for r in results.values())] for name in CONDITIONS]
@@ -85,9 +86,8 @@ def claims_page(results: Mapping[str, PresetResult]) -> str:
 def _summary(result: PresetResult) -> str:
     fresh = [subject.fresh_fitness for subject in result.subjects]
     best, drawn = best_run(result.subjects).seed, result.drawn.seed
-    return (
-        f"Fitness on fresh layouts: median {median(fresh):.2f}, from {min(fresh):.2f} to {max(fresh):.2f}.\n"
-        f"Figure 3 shows seed {best}; the other figures show seed {drawn}."
+    return f"Fitness on fresh layouts: median {median(fresh):.2f}, from {min(fresh):.2f} to {max(fresh):.2f}.\n" + (
+        f"The figures show seed {best}." if best == drawn else f"Figure 3 shows seed {best}, and the rest {drawn}."
     )
 
 
@@ -114,8 +114,8 @@ def _seed_row(subject: Subject) -> dict[str, object]:
 
 
 def _draw(result: PresetResult, folder: Path) -> None:
-    history, found = best_run(result.subjects).evolved.history, result.drawn.probe
-    plot_fitness(history, folder / "figure-3.png")
+    found = result.drawn.probe
+    plot_fitness(best_run(result.subjects).evolved, folder / "figure-3.png")
     plot_encounters(found.encounters, folder / "figure-5.png", is_small=True)
     plot_encounters(found.encounters, folder / "figure-6.png", is_small=False)
     plot_probe(found, folder / "probe.png")

@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 
 import numpy as np
-from joblib import Parallel, delayed
+from joblib import delayed
 from numpy.typing import NDArray
 
 from noctule.arena.agent import Agent
 from noctule.arena.population import count_hits
 from noctule.errors import BadInput
 from noctule.progress import Report, silent
+from noctule.runs.jobs import workers
 from noctule_sim.arena.engine import live
 from noctule_sim.arena.layouts import Layouts, random_layouts
 from noctule_sim.arena.world import World
@@ -48,7 +49,7 @@ def score(agent: Agent, *, lives: int = 1000, seed: int = 0, jobs: int | None = 
         raise BadInput(f"--lives cannot be {lives}; give 1 to {MAX_LIVES:,}.")
     work = (delayed(_hits)(agent, seed, first, min(BATCH, lives - first)) for first in range(0, lives, BATCH))
     batches = []
-    for hits in Parallel(n_jobs=jobs or -1, prefer="threads", return_as="generator")(work):
+    for hits in workers(jobs)(work):
         batches.append(hits)
         report(min(lives, len(batches) * BATCH), lives, "lives")
     small_hits, big_hits = np.concatenate(batches, axis=1)

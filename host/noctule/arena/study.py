@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from joblib import Parallel, delayed
+from joblib import delayed
 
 from noctule.arena.evolve import Evolved, Experiment, evolve
 from noctule.arena.probe import Probe, probe
 from noctule.progress import Report, silent
+from noctule.runs.jobs import workers
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ def study(
     work = (delayed(_subject)(experiment, seed, path.absolute(), lives) for experiment, seed, path in runs)
     subjects: dict[str, list[Subject]] = {experiment.preset: [] for experiment in experiments}
     report(0, len(runs), "seeds")
-    for done, subject in enumerate(Parallel(n_jobs=jobs or -1, prefer="threads", return_as="generator")(work), 1):
+    for done, subject in enumerate(workers(jobs)(work), 1):
         preset = subject.evolved.agent.origin.preset
         subjects[preset].append(subject)
         report(done, len(runs), f"{preset}, seed {subject.seed}: {subject.fresh_fitness:.2f}")

@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from noctule.cli.arena_output import print_probe, print_score
 from noctule.cli.options import Assignments, Force, Jobs, Json, Method, MethodOption, Resume, Seed
-from noctule.cli.output import note, print_json
+from noctule.cli.output import note, print_json, resumable
 
 if TYPE_CHECKING:
     from noctule.arena.agent import Agent
@@ -45,11 +45,11 @@ def evolve(
     from noctule_sim.settings import parse_assignments
 
     experiment = Experiment.of(preset, method.value, parse_assignments(assignments))
-    with progress_bar("Evolving") as report:
+    with resumable(), progress_bar("Evolving") as report:
         evolved = evolve(experiment, seed=seed, jobs=jobs, out=out, resume=resume, force=force, report=report)
     agent = evolved.agent
     if evolved.folder:
-        plot_fitness(evolved.history, evolved.folder / "fitness.png")
+        plot_fitness(evolved, evolved.folder / "fitness.png")
     with progress_bar("Scoring") as report:
         figures = score(agent, lives=lives, jobs=jobs, report=report).figures()
     note(f"Wrote {out}.")
@@ -100,7 +100,7 @@ def replay(
     if as_json:
         print_json({"mean_fitness": small - big, "small_hits": small, "big_hits": big})
     else:
-        print(f"Life {life} in all: fitness {small - big}, from {small} small and {big} big hits.")
+        print(f"The whole of life {life} scores {small - big}, from {small} small and {big} big hits.")
 
 
 @app.command()

@@ -31,7 +31,7 @@ def ports(
 
 
 def flash(model: shared.OptionalModel = None, port: shared.Port = None, robot: shared.RobotFile = None) -> None:
-    """Install the firmware if need be, then send robot.toml and the model."""
+    """Send the firmware if need be, robot.toml and a model."""
     from noctule.gcn.file import load_model
     from noctule.link.flash import flash as flash_board
     from noctule.progress import progress_bar
@@ -53,7 +53,7 @@ def export(
     out: Annotated[Path, Option(help="The folder to write.")],
     force: Annotated[bool, Option("--force", help="Replace files of the same name.")] = False,
 ) -> None:
-    """Write a model and a recall package for your own MicroPython program."""
+    """Write a model and its recall code for your own program."""
     from shlex import join
 
     from noctule.link.export import EXPORTED_PACKAGE, export_model

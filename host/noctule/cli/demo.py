@@ -18,7 +18,7 @@ def demo(
     force: shared.Force = False,
     as_json: shared.Json = False,
 ) -> None:
-    """Evolve a driver, score it, and flash, drive and log a virtual robot."""
+    """Evolve, score, flash, drive and log, with no hardware."""
     from noctule.demo import SUITE, run_demo
     from noctule.driving.settings import DriverSearch
     from noctule_sim.settings import overridden, parse_assignments

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from noctule import PRETRAINED_MODEL
 from noctule.cli.driving_output import print_driving_score
 from noctule.cli.output import note, print_json
 from noctule.errors import BadInput
@@ -23,6 +24,7 @@ def score_closed_loop(
     worlds: list[Path],
     wander: bool,
     stress: bool,
+    alone: bool,
     driver: str | None,
     robot: Path | None,
     seed: int,
@@ -31,7 +33,7 @@ def score_closed_loop(
     out: Path | None,
     as_json: bool,
 ) -> None:
-    from noctule.driving.score import score_driver
+    from noctule.driving.score import BASELINES, score_driver
     from noctule.driving.score_files import ScoreFiles
     from noctule.progress import progress_bar
     from noctule_sim.settings import overridden, parse_assignments
@@ -56,6 +58,7 @@ def score_closed_loop(
             world=world,
             wander=wander,
             stress=stress,
+            baselines=() if alone else BASELINES,
             seed=seed,
             jobs=jobs,
             report=report,
@@ -74,7 +77,7 @@ def score_closed_loop(
         print_json(figures)
     else:
         place = f"test rooms of {where}" if isinstance(where, str) else f"runs in {', '.join(map(str, worlds))}"
-        print_driving_score(figures, driver or Path(name).name, place)
+        print_driving_score(figures, driver or Path(name).name, f"{place}, with {robot or 'the default robot'}")
 
 
 def chosen_driver(model: Path | None, spec: str | None, robot: "Robot") -> "Driver":
@@ -83,7 +86,7 @@ def chosen_driver(model: Path | None, spec: str | None, robot: "Robot") -> "Driv
     from noctule.gcn.file import load_model
 
     if model and not spec:
-        return model_driver(load_model(model), robot, str(model))
+        return model_driver(load_model(model), robot, "The default model" if model == PRETRAINED_MODEL else str(model))
     if spec and not model:
         return load_driver(spec)
     raise BadInput("Give either a model, such as `default`, or --driver file.py:function.")

@@ -1,12 +1,13 @@
 """`noctule evolve`."""
 
 from pathlib import Path
+from shlex import join
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
 from noctule.cli import options as shared
-from noctule.cli.output import note, print_json, print_table
+from noctule.cli.output import note, print_json, print_table, resumable
 from noctule.cli.score import print_score
 
 if TYPE_CHECKING:
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 
 def evolve(
     out: Annotated[Path, Option(help="The model to write. Its run folder goes beside it.")],
-    logs: Annotated[list[Path] | None, Argument(metavar="[LOG]...", help="Logged drives.")] = None,
+    logs: Annotated[list[Path] | None, Argument(metavar="LOG", help="Logged drives.")] = None,
     sensors: shared.Sensors = None,
     label: shared.Label = None,
     unit: shared.Unit = None,
@@ -35,7 +36,7 @@ def evolve(
     force: shared.Force = False,
     as_json: shared.Json = False,
 ) -> None:
-    """Evolve a model from logs, or in the simulator when no log is given."""
+    """Evolve a model from logs, or with none in the simulator."""
     from noctule.progress import progress_bar
     from noctule_sim.settings import overridden, parse_assignments
 
@@ -50,9 +51,9 @@ def evolve(
         shared.refuse_unused("describes a log, but none is given", **vars(form), angles=angles, steer=steer)
         search = overridden(DriverSearch.paper() if method == "paper" else DriverSearch(), changes)
         body = load_robot(shared.robot_path(robot))
-        with progress_bar("Evolving") as report:
+        with resumable(), progress_bar("Evolving") as report:
             driver = evolve_driver(search, body, **run, report=report)
-        _print_driver(driver, search.validation_rooms, out, as_json)
+        _print_driver(driver, search.validation_rooms, out, robot, as_json)
         return
 
     from noctule.learning.angles import parse_angles, parse_steer
@@ -66,14 +67,14 @@ def evolve(
     log = read_logs(logs, form)
     for sentence in log.notes:
         note(sentence)
-    with progress_bar("Evolving") as report:
+    with resumable(), progress_bar("Evolving") as report:
         evolved = evolve_from_log(log, settings, angles_deg=angles_deg, steer_deg=steer_deg, **run, report=report)
     for sentence in parked_notes(log.distances_mm):
         note(sentence)
     _print_classifier(evolved, len(log.labels), out, as_json)
 
 
-def _print_driver(evolved: "EvolvedDriver", rooms: int, out: Path, as_json: bool) -> None:
+def _print_driver(evolved: "EvolvedDriver", rooms: int, out: Path, robot: Path | None, as_json: bool) -> None:
     if as_json:
         print_json({**_sizes(evolved.model), "validation": evolved.validation})
         return
@@ -81,7 +82,8 @@ def _print_driver(evolved: "EvolvedDriver", rooms: int, out: Path, as_json: bool
     rows = ([suite, *(f"{figures[key]:.1%}" for key in keys)] for suite, figures in evolved.validation.items())
     print_table([f"{rooms:,} validation rooms", "goals", "collisions", "time-outs"], rows)
     _print_written(evolved.model, out)
-    print(f"Test it beside the baselines with `noctule score {out} --suite flat`.")
+    command = ["noctule", "score", str(out), "--suite", "flat", *(["--robot", str(robot)] if robot else [])]
+    print(f"Test it beside the baselines with `{join(command)}`.")
 
 
 def _print_classifier(evolved: "Evolved", rows: int, out: Path, as_json: bool) -> None:

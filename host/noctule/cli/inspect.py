@@ -8,10 +8,17 @@ from typer import Argument, Option
 
 from noctule.cli import options as shared
 from noctule.cli.output import note, print_json, print_table
+from noctule.errors import BadInput
 from noctule_fw.model_file import MAGIC, MAX_CLASSES
 
 if TYPE_CHECKING:
     from noctule.logs.log import LogFormat
+
+
+_OTHER_FILES = {
+    ".json": "an agent with `noctule arena score`",
+    ".toml": "a robot with `noctule init --show`, or a world with `noctule sim default --world`",
+}
 
 
 def inspect(
@@ -25,6 +32,8 @@ def inspect(
     as_json: shared.Json = False,
 ) -> None:
     """Describe a model, or a log's columns, classes and oddities."""
+    if command := _OTHER_FILES.get(path.suffix.lower()):
+        raise BadInput(f"{path} is neither a model nor a log; see {command}.")
     with path.open("rb") as file:
         is_model = path.suffix.lower() == ".gcn" or file.read(len(MAGIC)) == MAGIC
     if is_model:

@@ -7,18 +7,21 @@ from typer import Option, Typer
 
 from noctule.cli import options as shared
 from noctule.cli.arena import PRESET_NAMES, Lives
-from noctule.cli.output import note, print_json, print_table
+from noctule.cli.output import note, print_json, print_table, resumable
 
 app = Typer(help="Repeat a paper's experiment.", rich_markup_mode=None)
+
+Seeds = Annotated[int, Option("--seeds", min=1, max=1000, help="How many seeds, from --seed on.")]
 
 
 @app.command()
 def gcn(
     out: Annotated[Path, Option(help="The folder for the figures and the table.")],
+    seeds: Seeds = 10,
     seed: shared.Seed = 0,
     jobs: shared.Jobs = None,
     assignments: shared.Assignments = None,
-    force: shared.Force = False,
+    force: Annotated[bool, Option("--force", help="Replace the figures and tables in that folder.")] = False,
     as_json: shared.Json = False,
 ) -> None:
     """Repeat the experiments of McElroy and Howells on their forked route."""
@@ -26,7 +29,7 @@ def gcn(
     from noctule.progress import progress_bar
     from noctule_sim.settings import overridden, parse_assignments
 
-    settings = overridden(Experiment(), parse_assignments(assignments))
+    settings = overridden(Experiment(), {"seeds": seeds, **parse_assignments(assignments)})
     with progress_bar("Reproducing") as report:
         table = reproduce(settings, out=out, seed=seed, jobs=jobs, force=force, report=report)
     if as_json:
@@ -55,7 +58,7 @@ def arena(
     out: Annotated[Path, Option("--out", help="The folder for the agents, figures and tables.")],
     presets: Annotated[list[str] | None, Option("--preset", help=f"{PRESET_NAMES}. Repeatable. Default: all.")] = None,
     method: shared.MethodOption = shared.Method.paper,
-    seeds: Annotated[int, Option("--seeds", min=1, max=1000, help="How many seeds, from --seed on.")] = 10,
+    seeds: Seeds = 10,
     assignments: shared.Assignments = None,
     lives: Lives = 1000,
     seed: shared.Seed = 0,
@@ -70,7 +73,7 @@ def arena(
     from noctule_sim.arena.world import PRESETS
     from noctule_sim.settings import parse_assignments
 
-    with progress_bar("Reproducing") as report:
+    with resumable(), progress_bar("Reproducing") as report:
         results = reproduce(
             out,
             presets=presets or PRESETS,

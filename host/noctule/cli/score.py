@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 def score(
     model: shared.OptionalModel = None,
-    logs: Annotated[list[Path] | None, Argument(metavar="[LOG]...", help="Labelled drives.")] = None,
+    logs: Annotated[list[Path] | None, Argument(metavar="LOG", help="Labelled drives.")] = None,
     sensors: shared.Sensors = None,
     label: shared.Label = None,
     unit: shared.Unit = None,
@@ -23,11 +23,16 @@ def score(
     keep: shared.Keep = None,
     suite: Annotated[str | None, Option(help="Drive in test rooms: clutter or flat.")] = None,
     rooms: Annotated[int | None, Option(min=1, help="How many rooms, or runs of each world.")] = None,
-    worlds: Annotated[list[Path] | None, Option("--world", help="Drive in a world file. Repeatable.")] = None,
+    worlds: Annotated[
+        list[Path] | None, Option("--world", metavar="FILE", help="Drive in a world file. Repeatable.")
+    ] = None,
     wander: Annotated[bool, Option("--wander", help="Drive with no goal.")] = False,
     stress: Annotated[bool, Option("--stress", help="Repeat with one thing worse at a time.")] = False,
+    alone: Annotated[bool, Option("--alone", help="Leave the baselines out, which is quicker.")] = False,
     driver: Annotated[str | None, Option(metavar="FILE.py:FUNCTION", help="Score your own controller.")] = None,
-    out: Annotated[Path | None, Option(help="Save the figures by room.")] = None,
+    out: Annotated[
+        Path | None, Option(metavar="FILE.csv", help="Save each run's outcome, with a JSON summary.")
+    ] = None,
     robot: shared.RobotFile = None,
     seed: shared.Seed = 0,
     jobs: shared.Jobs = None,
@@ -47,6 +52,7 @@ def score(
             worlds=worlds or [],
             wander=wander,
             stress=stress,
+            alone=alone,
             driver=driver,
             robot=shared.robot_path(robot),
             seed=seed,
@@ -60,7 +66,15 @@ def score(
     from noctule.learning.score import score_on_log
     from noctule.logs.log import read_logs
 
-    simulated = {"suite": suite, "rooms": rooms, "world": worlds, "wander": wander, "stress": stress, "out": out}
+    simulated = {
+        "suite": suite,
+        "rooms": rooms,
+        "world": worlds,
+        "wander": wander,
+        "stress": stress,
+        "alone": alone,
+        "out": out,
+    }
     shared.refuse_unused("is for simulated rooms, not logs", **simulated, driver=driver, robot=robot, set=assignments)
     network = load_model(model)
     log = read_logs(logs, form)
@@ -89,6 +103,8 @@ def print_score(result: "Score") -> None:
             for number, (name, row) in enumerate(zip(result.classes, result.confusion, strict=True), 1)
         ),
     )
+    if result.accuracy <= result.majority_accuracy and len(recall) > 1:
+        print(f"\nThat is no better than always {result.majority_class}. If it means parked, leave it out with --keep.")
     if never := [name for name, rate in recall.items() if rate == 0]:
         print(f"\nThe model is never right about {', '.join(never)}.")
 

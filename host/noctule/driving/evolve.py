@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
-from joblib import Parallel, delayed
+from joblib import delayed
 
 from noctule import __version__
 from noctule.driving.grounds import Grounds
@@ -16,6 +16,7 @@ from noctule.gcn.file import save_model
 from noctule.gcn.model import Model
 from noctule.progress import Report, silent
 from noctule.runs.folder import Checkpoint, Figures, RunFolder, pack_json
+from noctule.runs.jobs import workers
 from noctule_sim.sonar.robot import FORWARD_DEG, Robot
 from noctule_sim.sonar.runs import rates
 from noctule_sim.sonar.suites import SUITES, Stream
@@ -54,7 +55,7 @@ def evolve_driver(
         _plot(history, folder.path / "fitness.png")
     indices = range(settings.judging_rooms, settings.judging_rooms + settings.validation_rooms)
     jobs_by_suite = (delayed(_validate)(model, recipe.grounds, indices, name) for name in SUITES)
-    validation = Parallel(n_jobs=jobs or -1, prefer="threads")(jobs_by_suite)
+    validation = workers(jobs)(jobs_by_suite)
     return EvolvedDriver(model, dict(zip(SUITES, validation, strict=True)), history)
 
 

@@ -71,7 +71,7 @@ class Practice:
         return {"goal_rate": float(shares[GOAL]), "collision_rate": float(shares[COLLISION])}
 
     def status(self, state: Skill) -> str:
-        return "{goal_rate:.1%} goals in practice".format(**self.figures(state))
+        return "{goal_rate:.0%} goals in hard practice runs".format(**self.figures(state))
 
     def pack(self, state: Skill) -> Arrays:
         return {name: np.asarray(value) for name, value in state._asdict().items()}

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from joblib import Parallel, delayed
+from joblib import delayed
 from pydantic import Field
 
 from noctule import __version__
@@ -19,6 +19,7 @@ from noctule.gcn.search import ArchitectureSearch
 from noctule.plots.fork import plot_errors, plot_route
 from noctule.progress import Report, silent
 from noctule.runs.folder import Figures
+from noctule.runs.jobs import workers
 from noctule.runs.loop import run_search
 from noctule_fw.model_file import MAX_TABLE_BYTES
 from noctule_sim.settings import Settings
@@ -72,7 +73,7 @@ def reproduce(
     keys = [(name, seed) for name in ARMS for seed in seeds]
     work = (delayed(_run)(settings, ARMS[name], judges[seed], seed) for name, seed in keys)
     outcomes = {}
-    for key, outcome in zip(keys, Parallel(n_jobs=jobs or -1, return_as="generator")(work), strict=True):
+    for key, outcome in zip(keys, workers(jobs, processes=True)(work), strict=True):
         outcomes[key] = outcome
         report(len(outcomes), len(keys), key[0])
     table = {name: _summary([outcomes[name, seed].best for seed in seeds]) for name in ARMS}

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
-from joblib import Parallel, delayed
+from joblib import delayed
 from numpy.lib.recfunctions import repack_fields
 from numpy.typing import NDArray
 
@@ -15,6 +15,7 @@ from noctule.driving.tree_driver import grow_tree
 from noctule.errors import BadInput
 from noctule.gcn.model import Model
 from noctule.progress import Report, silent
+from noctule.runs.jobs import workers
 from noctule_sim.sonar.bodies import COLLISION, GOAL, OUTCOMES, TIME_OUT, draw_luck
 from noctule_sim.sonar.fleet import Driver
 from noctule_sim.sonar.outline import Floats
@@ -28,6 +29,7 @@ from noctule_sim.sonar.suites import Stream
 from noctule_sim.sonar.world import World
 
 MAX_RUNS = 100_000
+BASELINES = ("guard_off", "rule", "tree")
 USUAL = "usual"
 SUBJECT = "driver"
 _RUNS_A_JOB = 250
@@ -89,7 +91,7 @@ def score_driver(
     world: World | None = None,
     wander: bool = False,
     stress: bool = False,
-    baselines: Sequence[str] = ("rule", "tree", "guard_off"),
+    baselines: Sequence[str] = BASELINES,
     seed: int = 0,
     jobs: int | None = None,
     report: Report = silent,
@@ -108,7 +110,7 @@ def score_driver(
         for (place, indices), own_luck in zip(parts, luck, strict=True)
     )
     results = []
-    for result in Parallel(n_jobs=jobs or -1, prefer="threads", return_as="generator")(work):
+    for result in workers(jobs)(work):
         results.append(result)
         report(len(results), len(parts), "batches of rooms")
     return DrivingScore(

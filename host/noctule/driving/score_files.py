@@ -20,6 +20,8 @@ class ScoreFiles:
     def claim(cls, out: Path) -> Self:
         """Beside each other for a CSV's name, and else in a folder. Neither may exist."""
         is_csv = out.suffix.lower() == ".csv"
+        if out.suffix and not (is_csv or out.is_dir()):
+            raise BadInput(f"A score is saved as a table; end {out} in .csv, or draw a run with `noctule sim`.")
         paths = (out, out.with_suffix(".json")) if is_csv else (out / "rooms.csv", out / "score.json")
         for path in paths:
             if path.exists() or path.parent.is_file():

@@ -1,7 +1,9 @@
 """A user's own controller, named as `file.py:function`."""
 
 import runpy
+import sys
 import traceback
+from contextlib import redirect_stdout
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -21,7 +23,8 @@ class UserDriver:
 
     def __call__(self, seen: Observations) -> Integers:
         try:
-            answer = self.function(replace(seen, state=seen.state.copy(), running=seen.running.copy()))
+            with redirect_stdout(sys.stderr):  # standard output is for the figures
+                answer = self.function(replace(seen, state=seen.state.copy(), running=seen.running.copy()))
         except Exception as error:
             raise _blame(self.path, error) from error
         try:
@@ -43,8 +46,10 @@ def load_driver(spec: str) -> UserDriver:
     path = Path(file)
     if not path.is_file():
         raise BadInput(f"There is no file {path}; --driver takes file.py:function.")
+    sys.path.insert(0, str(path.resolve().parent))  # as `python file.py` would, for the modules beside it
     try:
-        function = runpy.run_path(file).get(name)
+        with redirect_stdout(sys.stderr):
+            function = runpy.run_path(file).get(name)
     except Exception as error:
         raise _blame(path, error) from error
     if not callable(function):

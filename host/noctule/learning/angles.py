@@ -57,7 +57,9 @@ def steering_of(labelling: Labelling, steer_deg: Mapping[str, float] | None) -> 
         elif value is not None and len(points) >= 2 and points[0][0] <= value <= points[-1][0]:
             degrees = float(np.interp(value, *np.array(points).T))
         else:
-            cure = f"add {name}=DEGREES (0 is full speed ahead)" if value is None else "give the two extremes' angles"
+            cure = "give the two extremes' angles"
+            if value is None:
+                cure = f"add {name}=DEGREES, or if it stops or reverses, leave it out with --keep 'COLUMN!={name}'"
             raise BadInput(f"--steer gives no angle for the class {name!r}; {cure}.")
         classes.append(SteeringClass(name, round(degrees)))
     return tuple(classes)

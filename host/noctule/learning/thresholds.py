@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from joblib import parallel_config
 from numpy.typing import NDArray
 from sklearn.ensemble import RandomForestClassifier
 
@@ -20,14 +21,10 @@ def ranked_thresholds(
     distances_mm: NDArray[np.int16], labels: NDArray[np.intp], weights: NDArray[np.float64], count: int, seed: int
 ) -> list[Threshold]:
     """Exactly `count` of them. A log with fewer cuts to offer repeats its best."""
-    forest = RandomForestClassifier(
-        _TREES,
-        criterion="entropy",
-        max_features=None,
-        min_samples_leaf=2,
-        max_leaf_nodes=_MOST_LEAVES,
-        random_state=seed,
-    ).fit(distances_mm, labels, weights)
+    limits = {"max_features": None, "min_samples_leaf": 2, "max_leaf_nodes": _MOST_LEAVES}
+    forest = RandomForestClassifier(_TREES, criterion="entropy", random_state=seed, **limits)
+    with parallel_config("sequential"):  # or each tree would go to a cluster by itself
+        forest.fit(distances_mm, labels, weights)
     gains: dict[Threshold, float] = {}
     for tree in (estimator.tree_ for estimator in forest.estimators_):
         disorder = tree.weighted_n_node_samples * tree.impurity

@@ -3,13 +3,14 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from joblib import Parallel, delayed
+from joblib import delayed
 from numpy.typing import NDArray
 
 from noctule.gcn.architecture import PAPER_COLUMNS, Architecture, Matrix, Threshold, paper_distance_cells
 from noctule.gcn.genome import Genome
 from noctule.gcn.recall import class_totals
 from noctule.gcn.train import Lesson, train_scores, train_set_cells
+from noctule.runs.jobs import workers
 
 FOLDS = 4
 # In no regular order, or a log of laps would have the same stretch of every lap held out together.
@@ -46,10 +47,11 @@ def threshold_matrices(
 
     folds = fold_of_rows(len(labels))
     most = max(rows * columns for rows, columns in SHAPES)
-    rankings: list[list[Threshold]] = Parallel(n_jobs=jobs or -1, prefer="threads")(
+    work = (
         delayed(ranked_thresholds)(distances_mm[rows], labels[rows], class_weights(labels[rows], 0.5), most, seed)
         for rows in (folds != fold for fold in range(FOLDS + 1))
     )
+    rankings: list[list[Threshold]] = list(workers(jobs)(work))
     return {
         (rows, columns): [
             Matrix(aligned(ranking[: rows * columns], rankings[-1][: rows * columns]), columns) for ranking in rankings

@@ -15,6 +15,7 @@ from noctule.logs.keep import Condition
 from noctule.logs.layout import fold
 from noctule.logs.names import label_or_gap, printable_name
 from noctule.logs.numbers import parse_numbers
+from noctule.logs.steering import label_column
 from noctule.logs.table import Column, Table, read_table
 from noctule_fw.model_file import MAX_CLASSES, MAX_SENSORS
 
@@ -35,6 +36,7 @@ class LogFormat:
     sensors: Sequence[str] = ()
     """Header names, or column numbers from 1."""
     label: str | None = None
+    """The steering column, or the left and right motors' with a comma between."""
     unit: str | None = None
     no_echo_above: float | None = None
     """In the log's own unit."""
@@ -80,7 +82,11 @@ def read_logs(paths: Sequence[Path | str], form: LogFormat | None = None, *, lab
 
 
 def open_table(path: Path, form: LogFormat) -> Table:
-    names = [*form.sensors, form.label or OWN_LABEL, *(Condition.parse(text).column for text in form.keep)]
+    names = [
+        *form.sensors,
+        *(form.label or OWN_LABEL).split(","),
+        *(Condition.parse(text).column for text in form.keep),
+    ]
     return read_table(path, names)
 
 
@@ -112,10 +118,10 @@ def log_from_table(table: Table, form: LogFormat, *, labelled: bool) -> Log:
     labels = np.full(len(kept), "", object)
     in_degrees = False
     if labelled:
-        label_column = _label_column(table, form, columns)
-        own_label = fold(label_column.heading) if own_sensor_columns(table) else ""
-        in_degrees, labels = own_label in _EXAMPLES, _labels(table, label_column)
-        usable, reason = labels != "", "with no label"
+        column = _checked_label_column(table, form, columns)
+        own_label = fold(column.heading) if own_sensor_columns(table) else ""
+        in_degrees, labels = own_label in _EXAMPLES, _labels(table, column)
+        usable, reason = labels != "", "with no label" if column in table.columns else "where no motor drives forward"
         if in_degrees:
             is_example, reason = _EXAMPLES[own_label]
             usable &= is_example.holds(table)
@@ -154,11 +160,11 @@ def _sensor(column: Column) -> Sensor:
     return Sensor(printable_name(name), angle_deg)
 
 
-def _label_column(table: Table, form: LogFormat, sensors: list[Column]) -> Column:
+def _checked_label_column(table: Table, form: LogFormat, sensors: list[Column]) -> Column:
     if form.label is None and not own_sensor_columns(table):
         raise BadInput(f"Name the steering column of {table.path} with --label; `noctule inspect` lists them.")
-    column = table.column(form.label or OWN_LABEL)
-    if any(column is sensor for sensor in sensors):
+    column = label_column(table, form.label or OWN_LABEL)
+    if column in sensors:
         raise BadInput(f"{column.name} is in both --sensors and --label; give it once.")
     numbers = parse_numbers(column.texts)
     if counts_up(numbers[column.codes]):

@@ -12,6 +12,7 @@ from noctule.logs.layout import fold
 from noctule.logs.log import LogFormat, log_from_table, open_table, own_sensor_columns
 from noctule.logs.names import label_key, label_name, label_or_gap, printable_name
 from noctule.logs.numbers import format_number, is_missing, parse_numbers
+from noctule.logs.steering import label_column
 from noctule.logs.table import Column, Table
 from noctule_fw.model_file import MAX_CLASSES, NO_ECHO_MM
 
@@ -54,7 +55,7 @@ def survey_log(path: Path, form: LogFormat | None = None) -> Survey:
         _survey_sensor(column, sensors[column.number]) if column.number in sensors else _survey(column, kept)
         for column in table.columns
     ]
-    label = table.column(form.label) if form.label else _likely_label(table)
+    label = label_column(table, form.label) if form.label else _likely_label(table)
     return Survey(int(kept.sum()), columns, _class_counts(label, kept) if label else {}, notes)
 
 

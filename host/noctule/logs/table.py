@@ -20,7 +20,7 @@ _SAMPLE_LINES = 400
 _ROWS_AT_ONCE = 10_000
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Column:
     number: int
     """From 1."""

@@ -39,7 +39,9 @@ def plot_life(world: World, life: Trace, steps: int, path: Path) -> None:
     for circle, step in enumerate(life.hit_steps[0]):
         if 0 < step <= shown:
             retina.axhline(step + 0.5, color=SMALL_COLOUR if circle < world.small_circles else BIG_COLOUR, lw=1)
-    retina.set(title="Retina, with a line at each hit", xlabel="receptor, left to right", ylabel="step")
+    retina.set(
+        title=f"Retina in the first {shown} steps; a line is a hit", xlabel="receptor, left to right", ylabel="step"
+    )
     figure.colorbar(image, label="activation", aspect=35)
     save_figure(figure, path)
 

@@ -7,19 +7,20 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from noctule.arena.encounters import Encounter
+from noctule.arena.evolve import Evolved
 from noctule.arena.probe import Probe
 from noctule.plots.arena_life import BIG_COLOUR, SMALL_COLOUR
 from noctule.plots.canvas import new_figure, save_figure
 from noctule.plots.fitness import plot_generations
-from noctule.runs.folder import Figures
 
 _ENCOUNTERS_DRAWN = 5
 _STEPS_DRAWN = 300
 _RARE = 0.1
 
 
-def plot_fitness(history: Sequence[Figures], path: Path) -> None:
-    plot_generations(history, {"fitness": ["best_fitness", "mean_fitness"]}, path)
+def plot_fitness(evolved: Evolved, path: Path) -> None:
+    title = "Preset {preset}, method {method}, seed {seed}".format(**evolved.agent.origin.model_dump())
+    plot_generations(evolved.history, {"fitness": ["best_fitness", "mean_fitness"]}, path, title)
 
 
 def plot_probe(found: Probe, path: Path) -> None:

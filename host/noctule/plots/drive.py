@@ -59,8 +59,8 @@ def _stage(drive: Drive) -> tuple[Figure, Axes]:
     axes = figure.subplots()
     axes.set_title(caption(drive), fontsize=11)
     draw_room(axes, drive.room)
-    axes.plot(*drive.room.start, "o", color=_PATH, markerfacecolor="white", zorder=5.5)
     key: list[Artist] = [
+        *axes.plot(*drive.room.start, "o", color=_PATH, markerfacecolor="white", zorder=5.5, label="start"),
         Line2D([], [], color=_PATH, label="path"),
         Patch(color=_CONE, alpha=0.5, label="sonar echo"),
         Line2D([], [], color=_CHOICE, marker=">", markersize=4, label="steering"),
@@ -69,7 +69,10 @@ def _stage(drive: Drive) -> tuple[Figure, Axes]:
     if drive.room.goal and not drive.wanders:
         axes.add_patch(Circle(drive.room.goal, drive.physics.goal_radius_m, color=GOAL, alpha=0.2))
         key += axes.plot(*drive.room.goal, "*", color=GOAL, markersize=11, label="goal")
-    figure.legend(handles=key, loc="outside lower center", ncols=5, frameon=False, fontsize=9, columnspacing=1)
+    if drive.outcome == "collision":
+        key += axes.plot(*drive.places_m[-1], "X", color=_GUARD, markersize=9, zorder=8, label="collision")
+    spacing = {"columnspacing": 0.8, "handlelength": 1.2, "handletextpad": 0.4}
+    figure.legend(handles=key, loc="outside lower center", ncols=len(key), frameon=False, fontsize=9, **spacing)
     return figure, axes
 
 
@@ -115,5 +118,5 @@ class _Figurine:
             cone.set_alpha(float(np.interp(distance_mm, (200, 1200, 3000), (0.7, 0.25, 0.08))))
             cone.set_visible(distance_mm < NO_ECHO_MM)
         self._body.set_center(centre)
-        self._arrow.set_positions(centre, toward(drive.steer_deg[slot], 4 * self._radius_m))
+        self._arrow.set_positions(centre, toward(drive.steer_deg[slot], self._radius_m + 0.3))
         return [*self._cones, self._body, self._arrow]

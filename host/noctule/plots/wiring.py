@@ -49,7 +49,7 @@ def _draw_matrix(axes: Axes, model: Model) -> None:
     )
     for text in legend.get_texts():
         text.set_parse_math(False)
-    axes.set_title(f"Input matrix, {matrix.rows} × {matrix.columns} (distances in mm)", fontsize=11)
+    axes.set_title(f"Input matrix, {matrix.rows} × {matrix.columns} (a sonar's levels are in mm)", fontsize=11)
     _grid(axes, matrix)
 
 

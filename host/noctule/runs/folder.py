@@ -4,7 +4,9 @@ import io
 import json
 import zipfile
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 from typing import Any, Self
 
@@ -50,20 +52,35 @@ class RunFolder:
         if resume and started:
             folder.load()
             return folder
-        if out.exists() and not force:
+        if out.exists() and not (force or (resume and folder._was_claimed())):
             raise BadInput(f"{out} exists; give another --out, or --force to replace it.")
         if started and not force:
             raise BadInput(f"{folder.path} holds a run; add --resume to finish it, or --force to start anew.")
-        # With the old result gone first, a kill cannot leave it beside the new run's settings.
         if out.exists():
-            out.replace(folder.path / f"replaced{out.suffix}")
+            folder._keep_copy(out)
         folder._checkpoint_path.unlink(missing_ok=True)
-        write_json(folder.path / "settings.json", {"version": __version__, **folder.settings})
+        write_json(folder.path / "settings.json", folder._described)
         return folder
+
+    @property
+    def _described(self) -> dict[str, Any]:
+        return {"version": __version__, **self.settings}
 
     @property
     def _checkpoint_path(self) -> Path:
         return self.path / "checkpoint.npz"
+
+    def _was_claimed(self) -> bool:
+        """By this same run, which then stopped before its first checkpoint."""
+        with suppress(ValueError):
+            return bool(json.loads((self.path / "settings.json").read_bytes()) == self._described)
+        return False
+
+    def _keep_copy(self, result: Path) -> None:
+        """The result itself stays until the new one is written."""
+        data = result.read_bytes()
+        copies = (self.path / f"replaced-{number}{result.suffix}" for number in count(1))
+        write_whole(next(copy for copy in copies if not copy.exists() or copy.read_bytes() == data), data)
 
     def save(self, checkpoint: Checkpoint) -> None:
         record = {"version": __version__, "settings": self.settings, "history": checkpoint.history}
@@ -86,7 +103,7 @@ class RunFolder:
             checkpoint = Checkpoint(record["history"], state)
         except (zipfile.BadZipFile, ValueError, KeyError, TypeError, EOFError, OSError, RuntimeError):
             raise BadInput(f"{path} is damaged; start the run anew with --force.") from None
-        if change := _first_change(saved, {"version": __version__, **self.settings}):
+        if change := _first_change(saved, self._described):
             raise BadInput(f"{self.path} was started with {change}; repeat its command, or give another --out.")
         return checkpoint
 

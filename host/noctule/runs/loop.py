@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from typing import Protocol, TypeVar
 
 import numpy as np
-from joblib import Parallel, delayed
+from joblib import delayed
 
 from noctule.progress import Report, silent
 from noctule.runs.folder import Arrays, Checkpoint, Figures, RunFolder
+from noctule.runs.jobs import workers
 
 State = TypeVar("State")
 Candidate = TypeVar("Candidate")
@@ -58,10 +59,10 @@ def run_search(
     checkpoint = folder.load() if folder else None
     history = checkpoint.history if checkpoint else []
     state = search.unpack(checkpoint.state) if checkpoint else search.start(np.random.default_rng([seed, 0]))
-    with Parallel(n_jobs=jobs or -1, prefer="threads") as parallel:
+    with workers(jobs) as parallel:
         for generation in range(len(history) + 1, search.generations + 1):
             candidates = search.ask(state, np.random.default_rng([seed, generation]))
-            results = parallel(delayed(search.evaluate)(candidate) for candidate in candidates)
+            results = list(parallel(map(delayed(search.evaluate), candidates)))
             state = search.tell(state, candidates, results)
             history.append({"generation": generation, **search.figures(state)})
             if folder:

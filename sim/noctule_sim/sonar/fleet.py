@@ -57,6 +57,8 @@ class Observations:
         return self.signal("bearing")
 
     def signal(self, name: str) -> Integers:
+        if name not in signals.NAMES:
+            raise ValueError(f"there is no signal {name!r}; choose from {', '.join(signals.NAMES)}")
         return self.state[:, signals.source_of(name)]
 
 

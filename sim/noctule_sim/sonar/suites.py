@@ -66,7 +66,12 @@ def draw_room(suite: Suite, index: int, *, seed: int = 0, stream: Stream = Strea
             room = replace(room, start=start, goal=goal)
             if room.lets_pass(suite.passage_radius_m):
                 return room
-    raise BadInput(f"None of {_DRAWS} rooms had a way to its goal; --set fewer boxes or a shorter apart_m.")
+    cure = (
+        "a wider flat.doorway_m or fewer flat.boxes"
+        if suite.inner_walls
+        else "fewer clutter.boxes or a shorter clutter.apart_m"
+    )
+    raise BadInput(f"None of {_DRAWS} rooms had a way {2 * suite.passage_radius_m:g} m wide to its goal; --set {cure}.")
 
 
 def _obstacles(suite: Suite, rng: np.random.Generator) -> tuple[Floats, Floats]:

@@ -1,5 +1,7 @@
 """Every setting of the simulated world, as `--set` sees them."""
 
+from pydantic import model_validator
+
 from noctule_sim.errors import BadInput
 from noctule_sim.sonar.physics import Physics
 from noctule_sim.sonar.robot import Robot
@@ -11,6 +13,13 @@ _LEEWAY_M = 0.05
 class World(Physics):
     clutter: Suite = SUITES["clutter"]
     flat: Suite = SUITES["flat"]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _holds_nothing_of_the_robot(cls, values: dict[str, object]) -> dict[str, object]:
+        for key in values.keys() & Robot.model_fields:
+            raise ValueError(f"{key} is the robot's own, so put it in robot.toml")
+        return values
 
     def suite(self, name: str, robot: Robot) -> Suite:
         """With its passages widened if `robot` is too big for them."""

@@ -1,6 +1,7 @@
 """A room written by hand, in TOML."""
 
 import math
+from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Self
@@ -17,7 +18,7 @@ from noctule_sim.sonar.toml_file import Format, Real, read_settings
 MAX_SIDE_M = 100
 MAX_SHAPES = 10_000
 
-Coordinate = Annotated[Real, Field(ge=-MAX_SIDE_M, le=2 * MAX_SIDE_M)]
+Coordinate = Annotated[Real, Field(ge=-1e6, le=1e6)]
 Length = Annotated[Real, Field(ge=0.001, le=MAX_SIDE_M)]
 Place = tuple[Coordinate, Coordinate]
 Degrees = Annotated[Real, Field(ge=-360, le=360)]
@@ -75,10 +76,25 @@ class WorldFile(Settings):
         shapes = len(self.box) + len(self.pole) + sum(len(wall.points) - 1 for wall in self.wall)
         if shapes > MAX_SHAPES:
             raise ValueError(f"wall, box and pole make {shapes:,} shapes; the limit is {MAX_SHAPES:,}")
-        for key, place in (("start", self.start), ("goal", self.goal)):
-            if place and not (0 < place[0] < self.size[0] and 0 < place[1] < self.size[1]):
+        for key, is_inside in self._placings():
+            if not is_inside:
                 raise ValueError(f"{key} lies outside the size; give it in metres from the lower left")
         return self
+
+    def _placings(self) -> Iterator[tuple[str, bool]]:
+        """Each thing's key, and whether it can reach into the room."""
+
+        def is_within(reach_m: float, place: Place) -> bool:
+            return all(-reach_m < part < side + reach_m for part, side in zip(place, self.size, strict=True))
+
+        yield "start", is_within(0, self.start)
+        yield "goal", self.goal is None or is_within(0, self.goal)
+        for number, box in enumerate(self.box, 1):
+            yield f"box.{number}", is_within(math.hypot(*box.size) / 2, box.centre)
+        for number, pole in enumerate(self.pole, 1):
+            yield f"pole.{number}", is_within(pole.radius, pole.centre)
+        for number, wall in enumerate(self.wall, 1):
+            yield f"wall.{number}", all(is_within(max(self.size), point) for point in wall.points)
 
 
 def load_world(path: Path, robot: Robot | None = None) -> Room:

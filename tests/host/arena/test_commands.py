@@ -72,7 +72,7 @@ def test_replay_draws_a_gif_beside_the_agent_or_a_still(noctule, sample, tmp_pat
     assert replayed["small_hits"] == noctule("arena", "score", agent, "--lives", 1, "--json").json["small_hits"]
     with Image.open(tmp_path / "a.json.gif") as gif:
         assert gif.n_frames == 6
-    assert "Life 2" in noctule("arena", "replay", agent, "--life", 2, "--out", tmp_path / "a.png").out
+    assert "life 2" in noctule("arena", "replay", agent, "--life", 2, "--out", tmp_path / "a.png").out
     with Image.open(tmp_path / "a.png") as still:
         assert still.format == "PNG"
 

@@ -1,5 +1,6 @@
 import csv
 import json
+import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from noctule.driving.grounds import Grounds
 from noctule.driving.model_driver import RecallDriver, model_driver
 from noctule.driving.score import score_driver
 from noctule.driving.trace import trace_drive
+from noctule.files import write_whole
 from noctule.gcn.file import load_model, save_model
 from noctule.gcn.model import Sensor
 from noctule_fw import network
@@ -122,6 +124,14 @@ def test_a_users_own_driver_has_memory_and_cannot_touch_the_robot(noctule, tmp_p
     assert figures["distance_m"] == pytest.approx(20 * 0.0075, abs=0.02)
 
 
+def test_a_users_driver_may_print_and_import_what_lies_beside_it(noctule, tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    write_whole(tmp_path / "code/my_gains.py", b"TURN = 90")
+    write_whole(tmp_path / "code/mine.py", b"import my_gains\nprint(1)\ndrive = lambda seen: print(2) or my_gains.TURN")
+    outcome = noctule("score", "--driver", "code/mine.py:drive", "--rooms", 2, "--alone", SHORT, "--json")
+    assert outcome.json["baselines"] == {} and outcome.json["distance_m"] < 0.1 and "1\n" in outcome.err
+
+
 @pytest.mark.parametrize(
     ("code", "spec", "sentence"),
     [
@@ -130,6 +140,7 @@ def test_a_users_own_driver_has_memory_and_cannot_touch_the_robot(noctule, tmp_p
         ("", "mine.py:drive", "has no function drive"),
         ("def drive(:", "mine.py:drive", "SyntaxError"),
         ("def drive(seen):\n    return 1 / 0", "mine.py:drive", "line 2, raised ZeroDivisionError"),
+        ("def drive(seen): seen.signal('bering')", "mine.py:drive", "no signal 'bering'; choose from bearing"),
         ("def drive(seen): pass", "mine.py:drive", "a finite steering angle"),
         ("def drive(seen): return [1, 2]", "mine.py:drive", "a finite steering angle"),
     ],
@@ -148,6 +159,11 @@ def test_a_broken_driver_gets_a_sentence(noctule, tmp_path, code, spec, sentence
         (["score", "default", "--rooms", 10**9], "100,000 runs"),
         (["score", "default", "--world", "open.toml"], "open.toml: goal is missing"),
         (["score", "default", "--set", "lost_shar=1"], "the nearest is lost_share"),
+        (["score", "default", "--set", "boxes=1"], "it belongs in clutter.boxes or flat.boxes"),
+        (["score", "default", "--set", "body.radius_mm=90"], "body is the robot's own"),
+        (["score", "default", "--suite", "flat", "--set", "flat.doorway_m=0.2,0.3"], "a wider flat.doorway_m"),
+        (["score", "default", "--out", "a.png"], "end a.png in .csv"),
+        (["inspect", "open.toml"], "neither a model nor a log"),
         (["score", "unknown.gcn"], "unknown.gcn does not know where sensor a points; evolve it again with --angles"),
         (["sim", "other.gcn", "--out", "a.png"], "other.gcn needs a sonar at 45 degrees"),
         (["sim", "default", "--out", "drive.csv"], "not a picture's name"),

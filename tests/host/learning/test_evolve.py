@@ -3,6 +3,7 @@ import signal
 import subprocess
 import sys
 import time
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -85,7 +86,7 @@ def test_a_stopped_run_resumes_to_the_same_bytes(evolve, tmp_path, stop):
     assert (tmp_path / "cut").read_bytes() == (tmp_path / "whole").read_bytes()
 
 
-def test_nothing_is_overwritten(evolve, tmp_path):
+def test_nothing_is_overwritten(evolve, tmp_path, monkeypatch):
     evolve()
     before = (tmp_path / "m.gcn").read_bytes()
     assert "--force" in evolve("--seed", 1).refusal()
@@ -93,7 +94,16 @@ def test_nothing_is_overwritten(evolve, tmp_path):
     assert "exists" in evolve("--force", out="log.csv").refusal()
     assert (tmp_path / "m.gcn").read_bytes() == before
     assert evolve("--seed", 1, "--force").code == 0
-    assert (tmp_path / "m.gcn.run/replaced.gcn").read_bytes() == before != (tmp_path / "m.gcn").read_bytes()
+    assert (
+        (tmp_path / "m.gcn.run/replaced-1.gcn").read_bytes() == before != (second := (tmp_path / "m.gcn").read_bytes())
+    )
+    with monkeypatch.context() as patch:
+        patch.setattr("noctule.learning.evolve.run_search", Mock(side_effect=KeyboardInterrupt))
+        assert "--resume" in evolve("--seed", 2, "--force").refusal(130)
+    assert (tmp_path / "m.gcn").read_bytes() == second
+    assert "--force" in evolve("--seed", 3, "--resume").refusal()
+    assert evolve("--seed", 2, "--resume").code == 0
+    assert [path.read_bytes() for path in sorted(tmp_path.glob("m.gcn.run/replaced*"))] == [before, second]
     (tmp_path / "m.gcn.run/checkpoint.npz").write_bytes(b"PK")
     assert "damaged" in evolve("--seed", 1, "--resume").refusal()
 
@@ -207,3 +217,18 @@ def test_real_sonar_data(noctule, tmp_path, wall_following):
     )
     fan = ("--sensors", "7,9,11,13,15,17,19")
     assert "The model reads" in noctule("score", tmp_path / "m", tmp_path / "held", *fan, *rest).refusal()
+
+
+def test_two_motor_columns_give_the_steering(noctule, tmp_path):
+    pwm = {"straight": (200, 200), "left": (80, 200), "right": (200, -200)}
+    rows = [(*row[:3], *pwm[row[3]]) for row in ROWS] + [(500, 500, 500, 0, 0), (500, 500, 500, -90, -120)] * 50
+    log = write_log(tmp_path / "log.csv", rows, "left,front,right,pwmL,pwmR")
+    options = (log, "--sensors", "left,front,right", "--label", "PWML, pwmR")
+    outcome = noctule("evolve", *options, *QUICK, "--steer", "-400=-90,0=0,120=45", "--out", tmp_path / "m.gcn")
+    assert "left out 100 of its rows, where no motor drives forward" in outcome.err
+    model = load_model(tmp_path / "m.gcn")
+    assert dict(model.classes) == {"-400": -90, "0": 0, "120": 45}
+    assert model.predict([[1500, 1500, 200], [1500, 200, 200], [200, 200, 1500]]) == ["0", "120", "-400"]
+    assert set(noctule("inspect", *options, "--json").json["classes"]) == {"-400", "0", "120"}
+    write_log(log, [*rows, (1, 1, 1, "fast", 0)], "left,front,right,pwmL,pwmR")
+    assert "the motor pwmL holds 'fast'" in noctule("score", tmp_path / "m.gcn", *options).refusal()
