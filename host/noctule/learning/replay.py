@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 from noctule.gcn.model import Model
 from noctule.logs.layout import fold
 from noctule.logs.log import OWN_TURN, Log, LogFormat, log_from_table, own_sensor_columns
-from noctule.logs.numbers import parse_numbers
 from noctule.logs.table import read_table
 from noctule_fw.memory import Memory
 
@@ -36,9 +35,7 @@ def _replay(model: Model, path: Path) -> tuple[NDArray[np.int32], NDArray[np.int
     if not (own_sensor_columns(table) and set(_MOTION) <= {fold(column.heading) for column in table.columns}):
         return None
     whole = log_from_table(table, LogFormat(), labelled=False)
-    time_ms, bearing_deg, steer_deg, overridden = (
-        parse_numbers(column.texts)[column.codes] for column in map(table.column, _MOTION)
-    )
+    time_ms, bearing_deg, steer_deg, overridden = (table.numbers(table.column(name), "a number") for name in _MOTION)
     inputs = np.pad(whole.distances_mm, ((0, 0), (0, len(model.signals)))).tolist()
     elapsed_ms, bearing_deg = np.diff(time_ms, prepend=time_ms[0]), np.nan_to_num(bearing_deg)
     memory = Memory(list(whole.sensors), list(model.signals))

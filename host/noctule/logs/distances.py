@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from noctule.errors import BadInput
 from noctule.gcn.model import whole_millimetres
-from noctule.logs.numbers import groups_thousands, is_missing, parse_numbers
+from noctule.logs.numbers import groups_thousands
 from noctule.logs.table import Column, Table
 
 MM_PER_UNIT = {"mm": 1, "cm": 10, "m": 1000}
@@ -25,9 +25,14 @@ def read_distances(
     """[row, sensor]. Without a `unit`, a heading such as `front_cm` gives it, or else it is millimetres."""
     units = [unit or heading_unit(column) for column in columns]
     distances_mm = np.empty((kept.sum(), len(columns)))
+    # A sonar that never reads under 1,000 mm cannot show by itself what its marks mean.
+    all_grouped = groups_thousands([text for column in columns for text in column.texts])
     for index, column in enumerate(columns):
         scale = MM_PER_UNIT[units[index] or "mm"]
-        readings = _readings(table, column, kept, thousands=scale == 1 and groups_thousands(column.texts))
+        thousands = scale == 1 and (all_grouped or groups_thousands(column.texts))
+        readings = table.numbers(column, "a distance", kept=kept, thousands=thousands)
+        if counts_up(readings) and len(readings) >= 100:
+            raise BadInput(f"{table.path}: {column.name} only counts up, like a clock; leave it out of --sensors.")
         too_far = readings > (np.inf if no_echo_above is None else no_echo_above)
         distances_mm[:, index] = np.where(too_far | (readings <= 0), np.nan, readings) * scale
     _check_scale(table, distances_mm, units[0] if all(units) else None)
@@ -42,21 +47,6 @@ def heading_unit(column: Column) -> str | None:
 def counts_up(values: NDArray[np.float64]) -> bool:
     """As a clock or a row number does."""
     return len(values) >= _ROWS_TO_JUDGE and bool((np.diff(values) > 0).all())
-
-
-def _readings(table: Table, column: Column, kept: NDArray[np.bool_], *, thousands: bool) -> NDArray[np.float64]:
-    numbers = parse_numbers(column.texts, thousands=thousands)
-    is_word = np.isnan(numbers) & ~np.array([is_missing(text) for text in column.texts])
-    codes = column.codes[kept]
-    if is_word[codes].any():
-        row = is_word[codes].argmax()
-        raise BadInput(
-            f"{table.path} line {table.lines[kept][row]}: {column.name} holds {column.texts[codes[row]]!r:.40}, "
-            "which is not a distance; mend the cell, or check --sensors."
-        )
-    if counts_up(numbers[codes]) and len(codes) >= 100:
-        raise BadInput(f"{table.path}: {column.name} only counts up, like a clock; leave it out of --sensors.")
-    return numbers[codes]
 
 
 def _check_scale(table: Table, distances_mm: NDArray[np.float64], unit: str | None) -> None:

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from noctule.errors import BadInput
-from noctule.logs.numbers import format_number, is_missing, parse_numbers
+from noctule.logs.numbers import format_number
 from noctule.logs.table import Column, Table
 
 
@@ -12,11 +11,7 @@ def label_column(table: Table, reference: str) -> Column:
     if reference.count(",") != 1 or any(column.heading == reference for column in table.columns):
         return table.column(reference)
     motors = [table.column(name.strip()) for name in reference.split(",")]
-    for motor in motors:
-        for text, number in zip(motor.texts, parse_numbers(motor.texts), strict=True):
-            if np.isnan(number) and not is_missing(text):
-                raise BadInput(f"{table.path}: the motor {motor.name} holds {text!r:.40}, not a number; check --label.")
-    left, right = (parse_numbers(motor.texts)[motor.codes] for motor in motors)
+    left, right = (table.numbers(motor, "a motor's speed") for motor in motors)
     turns, codes = np.unique(np.where(np.maximum(left, right) > 0, right - left, np.nan), return_inverse=True)
     texts = ["" if np.isnan(turn) else format_number(turn) for turn in turns.round(9)]
     return Column(motors[1].number, f"{motors[1].name} less {motors[0].name}", texts, codes.astype(np.int32))

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from noctule.errors import BadInput
 from noctule.logs.layout import Layout, find_layout, fold, is_comment, split_cells
-from noctule.logs.numbers import parse_number
+from noctule.logs.numbers import groups_thousands, is_missing, parse_number, parse_numbers
 
 MAX_FILE_MB = 256
 MAX_LINE_LENGTH = 10_000
@@ -65,6 +65,28 @@ class Table:
         headings = ", ".join(column.heading for column in self.columns if column.heading)
         cure = f"{headings:.300}, or a number" if headings else "a number, as it has no header,"
         raise BadInput(f"{self.path} has no column {reference!r}; give {cure} from 1 to {count}.")
+
+    def numbers(
+        self,
+        column: Column,
+        meaning: str,
+        *,
+        kept: NDArray[np.bool_] | slice = slice(None),
+        thousands: bool | None = None,
+    ) -> NDArray[np.float64]:
+        """The `kept` rows, with NaN for a gap. `thousands` is as for `parse_number`; left out, the column tells."""
+        numbers = parse_numbers(
+            column.texts, thousands=groups_thousands(column.texts) if thousands is None else thousands
+        )
+        codes = column.codes[kept]
+        is_word = (np.isnan(numbers) & ~np.array([is_missing(text) for text in column.texts]))[codes]
+        if is_word.any():
+            row = is_word.argmax()
+            raise BadInput(
+                f"{self.path} line {self.lines[kept][row]}: {column.name} holds {column.texts[codes[row]]!r:.40}, "
+                f"which is not {meaning}; mend the cell, or check the columns that you named."
+            )
+        return numbers[codes]
 
 
 def read_table(path: Path, names: Collection[str] = ()) -> Table:

@@ -231,4 +231,7 @@ def test_two_motor_columns_give_the_steering(noctule, tmp_path):
     assert model.predict([[1500, 1500, 200], [1500, 200, 200], [200, 200, 1500]]) == ["0", "120", "-400"]
     assert set(noctule("inspect", *options, "--json").json["classes"]) == {"-400", "0", "120"}
     write_log(log, [*rows, (1, 1, 1, "fast", 0)], "left,front,right,pwmL,pwmR")
-    assert "the motor pwmL holds 'fast'" in noctule("score", tmp_path / "m.gcn", *options).refusal()
+    assert (
+        "line 502: pwmL holds 'fast', which is not a motor's speed"
+        in noctule("score", tmp_path / "m.gcn", *options).refusal()
+    )

@@ -218,3 +218,10 @@ def test_inspect_counts_classes_and_names_oddities(noctule, tmp_path):
     oddities = ["; ".join(column["oddities"]) for column in survey["columns"]]
     assert oddities[0] == "counts up" and oddities[1].startswith("capped at 1500")
     assert oddities[2:] == ["constant", "'lfet' occurs once"]
+
+
+@pytest.mark.parametrize("mark", ",.")
+def test_a_sonar_that_is_always_over_a_metre_has_the_others_thousands_marks(tmp_path, mark):
+    (tmp_path / "log.csv").write_text("left;right\n556;2,113\n1,741;1,005\n".replace(",", mark))
+    log = read_logs([tmp_path / "log.csv"], LogFormat(["left", "right"]), labelled=False)
+    assert log.distances_mm.tolist() == [[556, 2113], [1741, 1005]]
