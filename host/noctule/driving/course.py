@@ -48,13 +48,20 @@ class Course:
         bodies = new_bodies(self.scenery, rooms, luck, self.robot, self.physics)
         plain = bodies.copy()
         for changes in STRESSES.values():
+            if "dead_side_sonar" in changes and self._guard_needs_a_side_sonar:
+                continue  # the robot would only stand, and learn nothing
             stressed = new_bodies(self.scenery, rooms, luck, self.robot, self.physics.model_copy(update=changes))
             chosen = rng.random(count) < training.stress_share
             for name in bodies.dtype.names or ():
                 if not np.array_equal(stressed[name], plain[name]):
                     bodies[name][chosen] = stressed[name][chosen]
+        bodies["radius_m"] += training.caution * bodies["track_m"] * abs(bodies["left_gain"] - bodies["right_gain"]) / 2
         bodies["wanders"] = rng.random(count) < training.wander_share
         return bodies
+
+    @property
+    def _guard_needs_a_side_sonar(self) -> bool:
+        return any(self.robot.stop_mm(outermost(self.robot.angles_deg)) for outermost in (min, max))
 
 
 def way_left_m(to_goal_m: Singles, body: Body, dx: float, dy: float) -> float:

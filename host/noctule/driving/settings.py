@@ -17,13 +17,15 @@ class Training(Settings):
     updates_a_round: int = Field(default=50, ge=1, le=10_000)
     step_ms: int = Field(default=660, ge=10, le=2000)
     """A learner holds each choice this long, which makes its effect large enough to see."""
-    discount: float = Field(default=0.993, gt=0, lt=1)
+    discount: float = Field(default=0.995, gt=0, lt=1)
     trace: float = Field(default=0.82, ge=0, le=1)
     actor_rate: float = Field(default=0.0016, gt=0, le=1)
     critic_rate: float = Field(default=0.0005, gt=0, le=0.01)
     entropy_m: float = Field(default=0.005, ge=0, le=1)
-    collision_m: float = Field(default=4, ge=0, le=100)
-    replay_share: float = Field(default=0.7, ge=0, lt=1)
+    collision_m: float = Field(default=3, ge=0, le=100)
+    caution: float = Field(default=0.7, ge=0, le=2)
+    """A spin on uneven wheels strays from its spot. In practice, the body is wider by this share of that."""
+    replay_share: float = Field(default=0.8, ge=0, lt=1)
     wander_share: float = Field(default=0.15, ge=0, le=1)
     stress_share: float = Field(default=0.15, ge=0, le=1)
     """Of the runs, for each stress by itself."""
@@ -48,7 +50,7 @@ class DriverSearch(SearchSettings, World):
     examples: int = Field(default=100_000, ge=10, le=500_000)
     copy_updates: int = Field(default=120, ge=1, le=100_000)
     teacher_rounds: int = Field(default=20, ge=1, le=100_000)
-    final_rounds: int = Field(default=84, ge=1, le=100_000)
+    final_rounds: int = Field(default=144, ge=1, le=100_000)
     training: Training = Training()
 
     @classmethod

@@ -5,13 +5,14 @@ import pytest
 
 from noctule.driving.course import Course
 from noctule.driving.evolve import evolve_driver
-from noctule.driving.settings import DriverSearch
+from noctule.driving.settings import DriverSearch, Training
 from noctule.gcn.cost import DECISION_LIMIT_US, decision_us
 from noctule.gcn.file import load_model, model_to_bytes
 from noctule_sim.settings import overridden
 from noctule_sim.sonar.physics import Physics
 from noctule_sim.sonar.robot import Robot
 from tests.sim.sonar.rooms import room_of
+from tests.support.robots import empty_room
 
 TINY = {
     **{"training_rooms": 12, "judging_rooms": 3, "validation_rooms": 2, "examples": 800, "time_limit_s": 10},
@@ -95,3 +96,12 @@ def test_the_training_map_leads_round_a_wall():
     to_goal_m = Course.of([room], Robot(), Physics()).to_goal_m[0]
     assert to_goal_m[50, 40] == pytest.approx(3, abs=0.1)
     assert to_goal_m[10, 10] == pytest.approx(2 * np.hypot(2, 3.2), rel=0.06)
+
+
+@pytest.mark.parametrize(("angles", "dead"), [((90, 0, -90), {-1, 0, 2}), ((30, 0, -30), {-1})])
+def test_practice_runs_leave_room_for_uneven_wheels_and_never_blind_the_guard(angles, dead):
+    robot = Robot(sonar=[{"name": f"s{angle}", "angle_deg": angle} for angle in angles])
+    course = Course.of([empty_room()], robot, Physics())
+    runs = course.draw_runs(2000, Training(caution=1), np.random.default_rng(0))
+    assert set(runs["dead_sonar"]) == dead
+    assert 0.1 <= runs["radius_m"].min() < 0.1001 and 0.125 < runs["radius_m"].max() <= 0.13
