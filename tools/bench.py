@@ -6,9 +6,17 @@ import timeit
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from tools import bench_arena, bench_driving, bench_pico, bench_sonar, bench_virtual, bench_wall
+from noctule.arena.evolve import Experiment, evolve
+from noctule.driving.evolve import evolve_driver
+from noctule.driving.settings import DriverSearch
+from noctule.learning.evolve import evolve_from_log
+from tools import bench_arena, bench_pico, bench_sonar, bench_virtual, bench_wall
+from tools.wall_data import split
 
 Rows = Iterator[tuple[str, str]]
+_SHORT_DRIVER = DriverSearch(
+    training_rooms=1500, teacher_rounds=8, generations=2, final_rounds=30, validation_rooms=250
+)
 
 
 def simulators() -> Rows:
@@ -27,8 +35,14 @@ def simulators() -> Rows:
 
 
 def two_cores() -> Rows:
-    for name, seconds in (("a driver", bench_driving.two_cores()), ("an arena agent", bench_arena.core_scaling())):
-        one_s, two_s = seconds["one_core_s"], seconds["two_cores_s"]
+    """Wall time. A first run, which is not timed, compiles."""
+    evolutions: dict[str, Callable[..., object]] = {
+        "from the `fan` log": partial(evolve_from_log, split("fan")[0]),
+        "a driver": partial(evolve_driver, _SHORT_DRIVER),
+        "an arena agent": partial(evolve, Experiment.of(changes={"generations": 30})),
+    }
+    for name, evolution in evolutions.items():
+        _, one_s, two_s = (timeit.timeit(partial(evolution, jobs=jobs), number=1) for jobs in (2, 1, 2))
         yield f"Evolving {name} on one core and on two", f"{one_s:.1f} s and {two_s:.1f} s: {one_s / two_s:.2f} times"
 
 

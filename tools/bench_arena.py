@@ -36,7 +36,7 @@ def step_rates(repeats: int = 3) -> dict[str, float]:
         numpy_s.append(_seconds(partial(reference.live, world, weights, layouts)))
     steps = len(weights) * world.life_steps
     engine, plain = steps / median(engine_s), steps / median(numpy_s)
-    return {"engine_steps_per_s": engine, "numpy_steps_per_s": plain, "ratio": engine / plain}
+    return {"engine_steps_per_s": engine, "numpy_steps_per_s": plain}
 
 
 def paper_run() -> dict[str, float]:
@@ -50,18 +50,6 @@ def paper_run() -> dict[str, float]:
     if status:
         raise RuntimeError("The paper run failed.")
     return {"cpu_s": usage.ru_utime + usage.ru_stime, "peak_mib": usage.ru_maxrss / 1024}
-
-
-def core_scaling(generations: int = 30) -> dict[str, float]:
-    """Wall time of the default method, checkpoints included. It needs two idle cores."""
-    _compile()
-    experiment = Experiment.of(changes={"generations": generations})
-    with tempfile.TemporaryDirectory() as folder:
-        one, two = (
-            _seconds(partial(evolve, experiment, jobs=jobs, out=Path(folder, f"{jobs}.json")), time.perf_counter)
-            for jobs in (1, 2)
-        )
-    return {"one_core_s": one, "two_cores_s": two, "speedup": one / two}
 
 
 def recipe(preset: str, out: Path | None = None, seeds: int = 10) -> dict[str, float]:
@@ -81,21 +69,19 @@ def _compile() -> None:
     evolve(Experiment.of(method="paper", changes={"generations": 1}), jobs=1)
 
 
-def _seconds(work: Callable[[], object], clock: Callable[[], float] = time.process_time) -> float:
-    started = clock()
+def _seconds(work: Callable[[], object]) -> float:
+    started = time.process_time()
     work()
-    return clock() - started
+    return time.process_time() - started
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", default=["rates", "paper"], help="rates, paper, cores or recipe")
+    parser.add_argument("names", nargs="*", default=["paper"], help="paper or recipe")
     parser.add_argument("--out", type=Path, help="a folder in which to keep the recipe's agents")
     arguments = parser.parse_args()
     benchmarks: dict[str, Callable[[], object]] = {
-        "rates": step_rates,
         "paper": paper_run,
-        "cores": core_scaling,
         "recipe": lambda: {preset: recipe(preset, arguments.out) for preset in PRESETS},
     }
     if unknown := set(arguments.names) - set(benchmarks):

@@ -5,7 +5,6 @@ Models are kept in out/driving, and a later call resumes or reuses them.
 
 import argparse
 import json
-import time
 from collections.abc import Callable
 from pathlib import Path
 from statistics import median
@@ -80,18 +79,6 @@ def paper() -> Tree:
     return goals("paper", 300, baselines=[])
 
 
-def two_cores() -> Tree:
-    """Wall seconds of a quarter-length evolution on one core and on two, once the kernels are compiled."""
-    evolve_driver(DriverSearch.quick())
-    settings = DriverSearch(training_rooms=1500, teacher_rounds=8, generations=2, final_rounds=30, validation_rooms=250)
-    seconds = []
-    for jobs in (1, 2):
-        began = time.perf_counter()
-        evolve_driver(settings, jobs=jobs)
-        seconds.append(time.perf_counter() - began)
-    return {"one_core_s": seconds[0], "two_cores_s": seconds[1], "ratio": seconds[0] / seconds[1]}
-
-
 def tune_rule(generations: int = 12, population: int = 20, rooms: int = 360) -> Tree:
     """The cross-entropy method on the rule's gains, with new validation rooms in each generation."""
     rng, grounds = np.random.default_rng(0), Grounds(World(), Robot(), 0)
@@ -113,7 +100,7 @@ def _medians(trees: list[Any]) -> Any:  # noqa: ANN401
 
 
 if __name__ == "__main__":
-    benchmarks: list[Callable[[], Tree]] = [goals, wandering, stress, small, quick, paper, two_cores, tune_rule]
+    benchmarks: list[Callable[[], Tree]] = [goals, wandering, stress, small, quick, paper, tune_rule]
     by_name = {benchmark.__name__: benchmark for benchmark in benchmarks}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="+", choices=by_name)

@@ -1,6 +1,5 @@
-"""The sonar simulator's speed beside ir-sim's: `python -m tools.bench_sonar [PYTHON_WITH_IR_SIM]`."""
+"""The sonar simulator's speed beside ir-sim's."""
 
-import json
 import subprocess
 import sys
 import time
@@ -22,19 +21,18 @@ from noctule_sim.sonar.world import World
 from tools.bench_sonar_irsim import OBSTACLES
 
 
-def ping_rates(irsim_python: str = sys.executable, repeats: int = 3) -> dict[str, float]:
+def ping_rates(repeats: int = 3) -> dict[str, float]:
     """Pings per CPU second among 20 boxes. Ours include motion and the firmware's slot.
 
-    ir-sim is timed with no controller, so `ratio` leaves out the rule's own time. The other two rates are whole.
+    ir-sim is timed with no controller, so `simulator` leaves out the rule's own time. The other two rates are whole.
     """
     trial = Grounds(World(clutter=Suite(boxes=OBSTACLES)), Robot(), 0).trial(Stream.TEST, range(250), ("clutter",))
     model = model_driver(load_model(PRETRAINED_MODEL), trial.robot)
     trial.run(model)  # these two compile
     trial.run(Rule())
-    rounds = [(_irsim_rate(irsim_python), *_rates(trial, Rule()), _rates(trial, model)[1]) for _ in range(repeats)]
+    rounds = [(_irsim_rate(), *_rates(trial, Rule()), _rates(trial, model)[1]) for _ in range(repeats)]
     names = ("irsim", "simulator", "rule", "model")
-    rates = {f"{name}_pings_per_s": median(row[at] for row in rounds) for at, name in enumerate(names)}
-    return {**rates, "ratio": rates["simulator_pings_per_s"] / rates["irsim_pings_per_s"]}
+    return {f"{name}_pings_per_s": median(row[at] for row in rounds) for at, name in enumerate(names)}
 
 
 def _rates(trial: Trial, driver: Driver) -> tuple[float, float]:
@@ -54,11 +52,7 @@ def _rates(trial: Trial, driver: Driver) -> tuple[float, float]:
     return pings / (whole_s - driver_s), pings / whole_s
 
 
-def _irsim_rate(python: str) -> float:
+def _irsim_rate() -> float:
     script = Path(__file__).with_name("bench_sonar_irsim.py")
-    result = subprocess.run([python, str(script), "2"], capture_output=True, text=True, check=True)
+    result = subprocess.run([sys.executable, str(script), "2"], capture_output=True, text=True, check=True)
     return float(result.stdout.split()[-1])
-
-
-if __name__ == "__main__":
-    print(json.dumps(ping_rates(sys.argv[1] if sys.argv[1:] else sys.executable), indent=2))

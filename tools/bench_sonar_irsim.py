@@ -1,4 +1,4 @@
-"""Times ir-sim and prints its pings per CPU second. It imports nothing of Noctule, so any Python can run it."""
+"""Times ir-sim and prints its pings per CPU second. It runs in a process of its own."""
 
 import importlib
 import json

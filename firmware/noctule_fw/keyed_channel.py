@@ -34,9 +34,10 @@ class KeyedChannel(Channel):
 
     def receive(self, body: bytes) -> None:
         if len(body) == HEAD_BYTES and body[0] == CHALLENGE:
-            self.send(DONE, body[1], self._signatures.nonce, not self._station.is_armed())
+            self.send(DONE, body[1], self._signatures.nonce)
         elif len(body) == HEAD_BYTES and body[0] == STOP:
-            self.send(DONE, body[1], self._station.answer(self, STOP, b""), True)
+            # A Pico W queues notifications on the heap, so a stranger gets no more than one window of answers.
+            self.send(DONE, body[1], self._station.answer(self, STOP, b""), self._signatures.counter > 0)
         elif verified := self._signatures.verify(body):
             super().receive(verified)
         else:

@@ -145,6 +145,13 @@ def test_a_stranger_is_hung_up_on_after_eight_seconds_however_it_chatters(radio,
     assert bool(radio.connection) == has_key
 
 
+def test_a_strangers_flood_is_answered_with_one_window_at_most(radio):
+    for kind in (protocol.CHALLENGE, protocol.STOP, protocol.HELLO) * 100:
+        radio.send(frames.encode(bytes([kind, 0, 0, 0])))
+        radio.run(1000)
+    assert 200 < len(radio.receive()) < 256
+
+
 def test_a_lost_connection_stops_a_drive_at_once(radio):
     driving(radio.port)
     radio.connection = 0
