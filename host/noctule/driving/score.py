@@ -35,6 +35,7 @@ SUBJECT = "driver"
 _RUNS_A_JOB = 250
 _TREE_ROOMS = 240
 _TREE_EXAMPLES = 120_000
+_LOST_IN_COPYING_THE_RULE = 0.05  # of the goals, since a tree cannot see which side the rule is holding
 _KEPT = ["outcome", "time_ms", "distance_m", "cells", "blocked_ms", "wanders"]
 _COUNTED = {"goal": GOAL, "collision": COLLISION, "timeout": TIME_OUT}
 
@@ -142,11 +143,11 @@ def _baseline(name: str, driver: Driver, grounds: Grounds) -> Contender:
         return Contender(driver, guarded=False)
     if name != "tree":
         raise BadInput(f"There is no baseline {name!r}; choose from rule, tree and guard_off.")
-    # The tree learns in ordinary training rooms, from whichever of the two drives them better.
+    # The tree learns in ordinary training rooms, from the driver unless the rule drives them far better.
     lessons = grounds.lessons(_TREE_ROOMS)
     trial = replace(lessons[0], luck=lessons[0].luck[: _TREE_ROOMS // 2])
-    teachers: list[Driver] = [driver, Rule()]
-    teacher = max(teachers, key=lambda teacher: rates(trial.run(teacher, slots=2))["goal_rate"])
+    own_rate, rule_rate = (rates(trial.run(teacher, slots=2))["goal_rate"] for teacher in (driver, Rule()))
+    teacher = Rule() if rule_rate > own_rate + _LOST_IN_COPYING_THE_RULE else driver
     return Contender(grow_tree(teacher, lessons, _TREE_EXAMPLES, grounds.seed))
 
 
