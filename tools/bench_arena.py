@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import os
 import sys
 import tempfile
 import time
@@ -22,6 +21,7 @@ from noctule_sim.arena.engine import live
 from noctule_sim.arena.layouts import random_layouts
 from noctule_sim.arena.world import PRESETS, World
 from tests.sim.arena import reference
+from tools.usage import usage_of
 
 
 def step_rates(repeats: int = 3) -> dict[str, float]:
@@ -43,13 +43,7 @@ def paper_run() -> dict[str, float]:
     """The whole command on one core, from start-up to its score, once the engine has been compiled."""
     _compile()
     with tempfile.TemporaryDirectory() as folder:
-        command = ["-m", "noctule", "arena", "evolve", "--method=paper", "--jobs=1", f"--out={folder}/agent.json"]
-        to_stderr = [(os.POSIX_SPAWN_DUP2, 2, 1)]
-        child = os.posix_spawn(sys.executable, [sys.executable, *command], os.environ, file_actions=to_stderr)
-        _, status, usage = os.wait4(child, 0)
-    if status:
-        raise RuntimeError("The paper run failed.")
-    return {"cpu_s": usage.ru_utime + usage.ru_stime, "peak_mib": usage.ru_maxrss / 1024}
+        return usage_of("arena", "evolve", "--method=paper", "--jobs=1", f"--out={folder}/agent.json")._asdict()
 
 
 def recipe(preset: str, out: Path | None = None, seeds: int = 10) -> dict[str, float]:

@@ -1,8 +1,5 @@
 """GCNs on the wall-following data, beside wisardpkg, a decision tree and a forest."""
 
-import os
-import subprocess
-import sys
 import tempfile
 import time
 import timeit
@@ -17,6 +14,7 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 from noctule.learning.evolve import LogSearch, evolve_from_log
+from tools.usage import usage_of
 from tools.wall_data import COLUMNS, MAX_BYTES, SEEDS, TRAINING_ROWS, accuracy, flipped, split, wall_path
 
 BYTES_PER_SPLIT = 7  # a sensor, a threshold and two children; a leaf is a code in its parent
@@ -104,12 +102,6 @@ def whole_command() -> Iterator[tuple[str, str]]:
     with tempfile.TemporaryDirectory() as folder:
         for name, (copies, jobs) in cases.items():
             Path(folder, "log").write_text("".join(lines) * copies)
-            options = f"--sensors {COLUMNS['fan']} --label 25 --unit m --out m.gcn --force --jobs {jobs}".split()
-            command, started_s = [sys.executable, "-m", "noctule", "evolve", "log", *options], time.perf_counter()
-            quiet = subprocess.DEVNULL
-            environment = {**os.environ, "NUMBA_CACHE_DIR": folder}
-            process = subprocess.Popen(command, cwd=folder, env=environment, stdout=quiet, stderr=quiet)
-            _, status, usage = os.wait4(process.pid, 0)
-            if status:
-                raise RuntimeError(f"evolve failed for {name}")
-            yield f"`evolve` on `fan`, {name}", f"{time.perf_counter() - started_s:.1f} s, {usage.ru_maxrss >> 10} MiB"
+            options = f"--sensors {COLUMNS['fan']} --label 25 --unit m --force --jobs {jobs}".split()
+            used = usage_of("evolve", f"{folder}/log", *options, f"--out={folder}/m.gcn", NUMBA_CACHE_DIR=folder)
+            yield f"`evolve` on `fan`, {name}", f"{used.wall_s:.1f} s, {used.peak_mib} MiB"
