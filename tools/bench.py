@@ -35,14 +35,14 @@ def simulators() -> Rows:
 
 
 def two_cores() -> Rows:
-    """Wall time. A first run, which is not timed, compiles."""
+    """The quicker wall time of two runs each, so that compiling does not count."""
     evolutions: dict[str, Callable[..., object]] = {
         "from the `fan` log": partial(evolve_from_log, split("fan")[0]),
         "a driver": partial(evolve_driver, _SHORT_DRIVER),
         "an arena agent": partial(evolve, Experiment.of(changes={"generations": 30})),
     }
     for name, evolution in evolutions.items():
-        _, one_s, two_s = (timeit.timeit(partial(evolution, jobs=jobs), number=1) for jobs in (2, 1, 2))
+        one_s, two_s = (min(timeit.repeat(partial(evolution, jobs=jobs), number=1, repeat=2)) for jobs in (1, 2))
         yield f"Evolving {name} on one core and on two", f"{one_s:.1f} s and {two_s:.1f} s: {one_s / two_s:.2f} times"
 
 
