@@ -3,6 +3,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 from unittest.mock import Mock
 
 import numpy as np
@@ -70,10 +71,11 @@ def test_the_seed_alone_decides_the_bytes(evolve, tmp_path):
 
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
 def test_a_stopped_run_resumes_to_the_same_bytes(evolve, tmp_path, stop):
-    longer = ("--set", "generations=10", "--max-bytes", "300")
+    longer = ("--set", "generations=25", "--max-bytes", "300")
     evolve(*longer, out="whole")
     command = [sys.executable, "-m", "noctule", "evolve", "log.csv", *OPTIONS, *QUICK, *longer, "--out", "cut"]
-    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as process:
+    heed_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job inherits deafness to it
+    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True, preexec_fn=heed_ctrl_c) as process:
         while not (tmp_path / "cut.run/checkpoint.npz").exists():
             assert process.poll() is None
             time.sleep(0.005)
