@@ -58,7 +58,8 @@ class DriverSearch(SearchSettings, World):
         """A fair driver in about a tenth of the time."""
         rooms = {"training_rooms": 900, "judging_rooms": 90, "validation_rooms": 200, "examples": 30_000}
         search = {"generations": 3, "population": 8, "elites": 2, "copy_updates": 80}
-        rounds = {"teacher_rounds": 7, "final_rounds": 7, "training": {"robots": 48, "step_ms": 450}}
+        training = {"robots": 48, "step_ms": 450, "wander_share": 0.3}
+        rounds = {"teacher_rounds": 7, "final_rounds": 20, "training": training}
         return cls.model_validate({**rooms, **search, **rounds})
 
     @classmethod
