@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from noctule.cli import options as shared
+from noctule.cli.classify import print_score
 from noctule.cli.output import note, print_json, print_table, resumable
-from noctule.cli.score import print_score
 
 if TYPE_CHECKING:
     from noctule.driving.evolve import EvolvedDriver
