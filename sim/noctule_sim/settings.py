@@ -26,14 +26,17 @@ def validated(kind: type[SomeSettings], values: Mapping[str, Any], source: str) 
         # A misspelt key is also a missing one, and the misspelling is the cause.
         problem = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
     key = ".".join(str(part + 1) if isinstance(part, int) else part for part in problem["loc"])
+    path, known = [part for part in problem["loc"] if isinstance(part, str)], list(_key_paths(kind))
     if problem["type"] == "extra_forbidden":
-        path = [part for part in problem["loc"] if isinstance(part, str)]
-        raise BadInput(f"{source}: there is no key {key!r}; {_cure_for_key(path, list(_key_paths(kind)))}.")
-    if problem["type"] == "tuple_type" and isinstance(problem["input"], dict):
-        raise BadInput(f"{source}: there can be many of {key}, so write [[{key}]] in double brackets.")
+        raise BadInput(f"{source}: there is no key {key!r}; {_cure_for_key(path, known)}.")
     if problem["type"] == "missing":
         raise BadInput(f"{source}: {key} is missing; add it.")
     reason = problem["msg"].removeprefix("Value error, ").replace("Input should", "it should").rstrip(".")
+    if problem["type"] in ("tuple_type", "list_type", "model_type"):
+        inner_keys = [other[-1] for other in known if other[:-1] == path]
+        reason = _cure_for_shape(
+            ".".join(path), inner_keys, problem["type"] != "model_type" or key[-1:].isdigit(), source
+        )
     if not key:
         raise BadInput(f"{source}: {reason}.")
     raise BadInput(f"{source}: {key} cannot be {problem['input']!r:.60}; {reason}.")
@@ -82,6 +85,17 @@ def _cure_for_key(path: list[str], known: list[list[str]]) -> str:
         return f"it belongs in {' or '.join(elsewhere)}"
     close = difflib.get_close_matches(name, beside, n=1)
     return f"the nearest is {close[0]}" if close else f"the keys there are {', '.join(beside)}"
+
+
+def _cure_for_shape(key: str, inner_keys: list[str], is_list: bool, source: str) -> str:
+    """For a value, a list or a table in the place of another of the three."""
+    if source == "--set":
+        return (
+            f"set one of its keys, such as {key}.{inner_keys[0]}" if inner_keys else "give values with commas between"
+        )
+    if not inner_keys:
+        return "write it as a list in square brackets, with no names"
+    return f"there can be many, so write [[{key}]] above each" if is_list else f"write [{key}] once, above its keys"
 
 
 def _is_beside(key: list[str], path: list[str]) -> bool:

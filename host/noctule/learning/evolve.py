@@ -64,6 +64,8 @@ class Evolved:
     validation: Score
     """On blocks that its tables were not trained on. The search chose by this score, so it is no test."""
     history: list[Figures]
+    notes: Sequence[str] = ()
+    """Sentences on the labels that were counted as others."""
 
 
 def evolve_from_log(

@@ -8,6 +8,7 @@ from pydantic import AfterValidator, BeforeValidator
 
 from noctule_sim.errors import BadInput
 from noctule_sim.settings import SomeSettings, validated
+from noctule_sim.text import decode
 
 MAX_FILE_BYTES = 2 << 20
 
@@ -35,9 +36,7 @@ def read_settings(kind: type[SomeSettings], path: Path) -> SomeSettings:
     if len(data) > MAX_FILE_BYTES:
         raise BadInput(f"{path} is over the limit of {MAX_FILE_BYTES >> 20} MiB; give a smaller TOML file.")
     try:
-        values = tomllib.loads(data.decode("utf-8-sig"))
-    except UnicodeDecodeError:
-        raise BadInput(f"{path} is not UTF-8 text; save it as UTF-8.") from None
+        values = tomllib.loads(decode(data))
     except (ValueError, RecursionError) as error:
         raise BadInput(f"{path} is not valid TOML: {error}.") from None
     return validated(kind, values, str(path))

@@ -17,11 +17,13 @@ from noctule_sim.errors import BadInput
 from noctule_sim.sonar.robot import Robot, load_robot
 from noctule_sim.sonar.rover import Rover
 from noctule_sim.sonar.world_file import load_world
+from noctule_sim.text import decode, encoding_of
 from tests.sim.sonar.rooms import echo_mm
 
 SAMPLES = Path(__file__).with_name("samples")
 WORLD, ROBOT = ((SAMPLES / name).read_text() for name in ("world.toml", "robot.toml"))
-SAVED_AS = [str.encode, lambda text: text.replace("\n", "\r\n").encode("utf-8-sig")]
+ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"]
+SAVED_AS = [lambda text, name=name: f"# Küche, 90°\n{text}".replace("\n", "\r\n").encode(name) for name in ENCODINGS]
 
 
 def written(folder, text):
@@ -48,6 +50,14 @@ def test_the_sample_robot(tmp_path, save):
     assert (Pilot(settings).names, Pilot(settings).slot_ms) == (["left", "front", "right"], 40)
 
 
+@pytest.mark.parametrize("encoding", ENCODINGS)
+def test_short_texts_decode_and_encode_back(encoding):
+    for word in ("à gauche", "d\u2019arrêt", "zurück", "Straße", "atrás", "mañana", "não", "høyre", "°", "µs", "plain"):
+        for text in (f"a;b;t\r\n1;2;{word}\r\n", f"# {word}\nsize = [6, 4]\n", "1,2,x\n" * 40_000 + f"1,2,{word}\n"):
+            data = text.encode(encoding)
+            assert decode(data) == text and text.encode(encoding_of(data)) == data
+
+
 def test_an_empty_robot_file_is_the_default_robot(tmp_path):
     assert load_robot(written(tmp_path, "")) == load_robot(None) == Robot()
 
@@ -67,6 +77,9 @@ def test_reading_a_robot_does_not_load_numba():
         ("centre = [1.5, 2.0]", "centre = [150, 200]", "box.1 lies outside the size; give it in metres"),
         ("[3.0, 2.5]", "[300, 250]", "wall.1 lies outside"),
         ("[[box]]", "[box]", r"write \[\[box]]"),
+        ("size = [6.0, 4.0]", "size = {x = 6}", "size cannot be {'x': 6}; write it as a list in square"),
+        ("centre = [1.5, 2.0]", "centre = {x = 1.5}", "box.1.centre cannot be .*; write it as a list in square"),
+        ("size = [6.0, 4.0]", "size = 6", "size cannot be 6; write it as a list"),
         ("[[box]]", "[[BOX]]", "the nearest is box"),
         ("start = [0.5, 0.5]", "", "start is missing"),
         ("goal = [5.5, 3.5]", "goal = [3.5, 5.5]", "goal lies outside"),
@@ -89,6 +102,7 @@ def test_a_bad_world_names_the_file_and_the_key(tmp_path, old, new, sentence):
     [
         ("track_mm", "trak_mm", "no key 'wheels.trak_mm'; the nearest is track_mm"),
         ("track_mm", "radius_mm", "no key 'wheels.radius_mm'; it belongs in body.radius_mm"),
+        ("[wheels]", "[[wheels]]", r"write \[wheels] once"),
         ("radius_mm = 90", "radius_mm = 0.09", "body.radius_mm cannot be 0.09"),
         ("radius_mm = 90", "radius_mm = 50", "sonar_mount_mm lies outside"),
         ("angle_deg = -45", "angle_deg = 45", "sonar.3.angle_deg repeats"),
@@ -110,7 +124,6 @@ def test_a_bad_robot_names_the_file_and_the_key(tmp_path, old, new, sentence):
 @pytest.mark.parametrize(
     ("text", "sentence"),
     [
-        (WORLD.encode("utf-16"), "save it as UTF-8"),
         ("#" * 3_000_000, "limit of 2 MiB"),
         ("size = " + "[" * 5000, "not valid TOML"),
         (WORLD + f"[[wall]]\npoints = {[[5, 1], [5, 2]] * 5001}", "the limit is 10,000"),
@@ -119,7 +132,7 @@ def test_a_bad_robot_names_the_file_and_the_key(tmp_path, old, new, sentence):
             "cross in",
         ),
     ],
-    ids=["utf-16", "bytes", "nesting", "shapes", "crossings"],
+    ids=["bytes", "nesting", "shapes", "crossings"],
 )
 def test_files_past_a_limit_are_refused(tmp_path, text, sentence):
     with pytest.raises(BadInput, match=sentence):

@@ -1,0 +1,17 @@
+"""Bytes as text, however an editor, a shell or a spreadsheet saved them."""
+
+# With every code page on offer, a file with one accent in it is too short to tell them apart.
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+
+
+def encoding_of(data: bytes) -> str:
+    """A codec's name. Encoding with it gives back a byte-order mark, if there was one."""
+    import chardet
+
+    content = data.rstrip(b"\0")  # a power cut leaves a tail of zeros
+    return chardet.detect(content, include_encodings=_ENCODINGS, max_bytes=len(data) + 1)["encoding"] or "utf-8"
+
+
+def decode(data: bytes) -> str:
+    """Line ends stay as they are. A byte that means nothing becomes U+FFFD."""
+    return data.decode(encoding_of(data), errors="replace")
