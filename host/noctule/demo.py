@@ -1,6 +1,7 @@
 """The whole path with no hardware: evolve, score, draw, flash, drive and log."""
 
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 
 from noctule.driving.evolve import evolve_driver
@@ -9,7 +10,6 @@ from noctule.driving.settings import DriverSearch
 from noctule.driving.trace import trace_drive
 from noctule.emulation.rig import Rig
 from noctule.emulation.virtual import VirtualRobot
-from noctule.errors import BadInput
 from noctule.gcn.model import Model
 from noctule.link.board import connect
 from noctule.link.flash import flash
@@ -18,6 +18,7 @@ from noctule.plots.log import plot_log
 from noctule.progress import progress_bar
 from noctule.robot.drive import Drive, ModelHelm, drive
 from noctule.robot.template import parse_robot_toml, robot_toml
+from noctule.runs.folder import claim_results
 from noctule_sim.sonar.rover import Rover
 from noctule_sim.sonar.suites import SUITES, draw_room
 
@@ -37,16 +38,25 @@ class Demo:
 
 
 def run_demo(
-    out: Path, settings: DriverSearch | None = None, *, seed: int = 0, jobs: int | None = None, force: bool = False
+    out: Path,
+    settings: DriverSearch | None = None,
+    *,
+    seed: int = 0,
+    jobs: int | None = None,
+    resume: bool = False,
+    force: bool = False,
 ) -> Demo:
     """Even with `force`, an earlier log is kept: the new one takes the next free name."""
-    if out.is_file():
-        raise BadInput(f"{out} is a file; give --out a folder.")
-    log = next(path for number in range(1, 1 << 30) if not (path := out / f"drive-{number}.csv").exists())
+    logs = (out / f"drive-{number}.csv" for number in count(1))
+    log = next(path for path in logs if not (path.exists() or path.with_suffix(".png").exists()))
     files = {"model": out / "driver.gcn", "picture": out / "wander.png", "log": log, "plot": log.with_suffix(".png")}
+    names = [path.name for path in files.values()]
+    claim_results(out, names, started=(out / "driver.gcn.run").exists(), resume=resume, force=force)
     with progress_bar("Evolving") as report:
         settings = settings or DriverSearch.quick()
-        model = evolve_driver(settings, seed=seed, jobs=jobs, out=files["model"], force=force, report=report).model
+        model = evolve_driver(
+            settings, seed=seed, jobs=jobs, out=files["model"], resume=resume, force=force, report=report
+        ).model
     scores = []
     for wander, rooms in ((True, _WANDER_ROOMS), (False, _GOAL_ROOMS)):
         with progress_bar("Scoring") as report:

@@ -13,6 +13,9 @@ from tempfile import TemporaryDirectory
 
 from noctule.errors import BadInput
 
+STILLS = (".png", ".svg", ".pdf")
+PICTURES = (".gif", *STILLS)
+
 _FORMULA = re.compile(r"(?!-[\d.]+\Z)[-=+@\t\r]")  # a plain negative number is none
 
 
@@ -30,7 +33,7 @@ def claim(path: Path, *, force: bool = False, suffixes: Sequence[str] = (), inpu
             raise BadInput(f"{path} names a kind of file that is not written here; end it in {' or '.join(suffixes)}.")
         if path.exists():
             if any(source and source.exists() and path.samefile(source) for source in inputs):
-                raise BadInput(f"{path} is also an input, which is never replaced; give another name.")
+                raise BadInput(f"{path} exists and is also an input, which is never replaced; give another name.")
             _refuse_protected(path)
             if not force:
                 raise BadInput(f"{path} exists; give another --out, or --force to replace it.")
@@ -43,14 +46,16 @@ def claim(path: Path, *, force: bool = False, suffixes: Sequence[str] = (), inpu
         raise BadInput(f"Cannot write {path}: {error.strerror}; choose another place.") from None
 
 
-def claim_folder(folder: Path, names: Iterable[str], *, force: bool = False) -> None:
+def claim_folder(
+    folder: Path, names: Iterable[str], *, force: bool = False, inputs: Sequence[Path | None] = ()
+) -> None:
     """`claim` for each of the files that will be written in `folder`. Its other files do not matter."""
     if str(folder) == "-":
         raise BadInput("`-` is not standard output here; give a folder's name.")
     if folder.is_file():
         raise BadInput(f"{folder} is a file; give a folder's name.")
     for name in names:
-        claim(folder / name, force=force)
+        claim(folder / name, force=force, inputs=inputs)
 
 
 def write_whole(path: Path, data: bytes) -> None:

@@ -9,11 +9,12 @@ def test_the_demo_evolves_scores_draws_drives_and_keeps_earlier_logs(noctule, tm
     for name, value in (("_WANDER_ROOMS", 5), ("_GOAL_ROOMS", 8), ("_DRIVE_S", 3)):
         monkeypatch.setattr(f"noctule.demo.{name}", value)
     (tmp_path / "drive-1.csv").write_text("mine")
+    (tmp_path / "drive-2.png").write_text("mine")
     outcome = noctule("demo", "--out", tmp_path, *(f"--set={setting}" for setting in TINY.split()))
     assert outcome.code == 0 and "hand-written rule" in outcome.out and "noctule init" in outcome.out
     assert load_model(tmp_path / "driver.gcn").angles_known and (tmp_path / "wander.png").stat().st_size > 5000
-    assert len(read_logs([tmp_path / "drive-2.csv"], labelled=False).distances_mm) > 90
-    assert (tmp_path / "drive-1.csv").read_text() == "mine"
+    assert len(read_logs([tmp_path / "drive-3.csv"], labelled=False).distances_mm) > 90
+    assert (tmp_path / "drive-1.csv").read_text() == (tmp_path / "drive-2.png").read_text() == "mine"
     assert "--force" in noctule("demo", "--out", tmp_path).refusal()
 
 

@@ -7,7 +7,6 @@ from noctule.arena.population import count_hits
 from noctule.arena.score import BATCH, MAX_LIVES, fresh_layouts
 from noctule.errors import BadInput
 from noctule.plots.arena_life import animate_life, plot_life
-from noctule.plots.canvas import check_picture_name
 from noctule.progress import Report, silent
 from noctule_sim.arena.engine import Trace, trace
 
@@ -31,7 +30,6 @@ def replay(
     agent: Agent, out: Path, *, life: int = 1, seed: int = 0, steps: int | None = None, report: Report = silent
 ) -> tuple[int, int]:
     """Draw a life's first `steps`, or up to its last hit. Gives the whole life's small and big hits."""
-    check_picture_name(out, ".gif")
     recorded = record_life(agent, life=life, seed=seed)
     last_hit = int(recorded.hit_steps.max())
     until_done = last_hit + _STEPS_AFTER_LAST_HIT if last_hit else agent.world.life_steps

@@ -9,13 +9,14 @@ from typing import Any
 from noctule.arena.claims import Verdict, best_run, judge, oscillating, successful
 from noctule.arena.evolve import Experiment
 from noctule.arena.probe import CONDITIONS
-from noctule.arena.study import Subject, study
-from noctule.errors import BadInput
+from noctule.arena.study import Subject, agent_path, study
 from noctule.files import write_csv, write_whole
 from noctule.plots.arena_probe import plot_encounters, plot_fitness, plot_probe
 from noctule.progress import Report, silent
+from noctule.runs.folder import OPTIONS_FILE, claim_results
 from noctule_sim.arena.world import PRESETS
 
+_PICTURES = ("figure-3.png", "figure-5.png", "figure-6.png", "probe.png")
 _HOLDS = {True: "yes", False: "no", None: "does not apply"}
 _HITS = "{small_hits:.1f}, {big_hits:.1f}"
 
@@ -61,8 +62,10 @@ def reproduce(
 ) -> dict[str, PresetResult]:
     """Write claims.md, seeds.csv and a folder of agents and figures for each preset into `out`."""
     experiments = [Experiment.of(preset, method, changes) for preset in dict.fromkeys(presets)]
-    if out.exists() and any(out.iterdir()) and not (resume or force):
-        raise BadInput(f"{out} is not empty; give another --out, --resume to finish its runs, or --force.")
+    agents = [str(agent_path(Path(), experiment.preset, seed)) for experiment in experiments for seed in seeds]
+    pictures = [f"{experiment.preset}/{name}" for experiment in experiments for name in _PICTURES]
+    names = [*agents, *pictures, "claims.md", "seeds.csv", OPTIONS_FILE]
+    claim_results(out, names, started=any(out.glob("*/seed-*.json.run")), resume=resume, force=force)
     subjects = study(experiments, seeds, out, lives=lives, jobs=jobs, resume=resume, force=force, report=report)
     results = {preset: PresetResult(found, judge(found)) for preset, found in subjects.items()}
     for preset, result in results.items():
@@ -115,7 +118,8 @@ def _seed_row(subject: Subject) -> dict[str, object]:
 
 def _draw(result: PresetResult, folder: Path) -> None:
     found = result.drawn.probe
-    plot_fitness(best_run(result.subjects).evolved, folder / "figure-3.png")
-    plot_encounters(found.encounters, folder / "figure-5.png", is_small=True)
-    plot_encounters(found.encounters, folder / "figure-6.png", is_small=False)
-    plot_probe(found, folder / "probe.png")
+    fitness, small, big, probe = (folder / name for name in _PICTURES)
+    plot_fitness(best_run(result.subjects).evolved, fitness)
+    plot_encounters(found.encounters, small, is_small=True)
+    plot_encounters(found.encounters, big, is_small=False)
+    plot_probe(found, probe)

@@ -7,8 +7,21 @@ import typer
 from typer import Argument, Option
 
 from noctule.cli.arena_output import print_probe, print_score
-from noctule.cli.options import Assignments, Force, Jobs, Json, Method, MethodOption, Resume, Seed
-from noctule.cli.output import note, print_json, resumable
+from noctule.cli.options import (
+    Assignments,
+    Force,
+    ForceRun,
+    Jobs,
+    Json,
+    Method,
+    MethodOption,
+    Resume,
+    Seed,
+    claim_result,
+)
+from noctule.cli.output import note, print_json
+from noctule.cli.resume import resumable
+from noctule.files import PICTURES, STILLS, claim
 
 if TYPE_CHECKING:
     from noctule.arena.agent import Agent
@@ -25,7 +38,9 @@ Lives = Annotated[int, Option("--lives", min=1, max=1_000_000, help="Fresh layou
 
 
 @app.command()
+@resumable("{out}.run")
 def evolve(
+    context: typer.Context,
     out: Annotated[Path, Option("--out", help="The agent file to write, such as agent.json.")],
     preset: Annotated[str, Option("--preset", help=f"The world: {PRESET_NAMES}.")] = "default",
     method: MethodOption = Method.default,
@@ -34,7 +49,7 @@ def evolve(
     seed: Seed = 0,
     jobs: Jobs = None,
     resume: Resume = False,
-    force: Force = False,
+    force: ForceRun = False,
     as_json: Json = False,
 ) -> None:
     """Evolve an agent, then score it on fresh layouts."""
@@ -44,8 +59,9 @@ def evolve(
     from noctule.progress import progress_bar
     from noctule_sim.settings import parse_assignments
 
+    claim_result(out, ".json")
     experiment = Experiment.of(preset, method.value, parse_assignments(assignments))
-    with resumable(), progress_bar("Evolving") as report:
+    with progress_bar("Evolving") as report:
         evolved = evolve(experiment, seed=seed, jobs=jobs, out=out, resume=resume, force=force, report=report)
     agent = evolved.agent
     if evolved.folder:
@@ -82,11 +98,12 @@ def replay(
     out: Annotated[
         Path | None, Option("--out", help="A .gif, or a still .png, .svg or .pdf. Default: AGENT.gif.")
     ] = None,
-    life: Annotated[int, Option("--life", help="Which of the lives of `arena score` to draw.")] = 1,
+    life: Annotated[int, Option("--life", help="Which of the lives of `arena score` to draw, from 1.")] = 1,
     steps: Annotated[int | None, Option("--steps", min=1, help="Steps to draw. Default: up to the last hit.")] = None,
     preset: OtherPreset = None,
     assignments: Assignments = None,
     seed: Seed = 0,
+    force: Force = False,
     as_json: Json = False,
 ) -> None:
     """Draw one life, with the retina beside the arena."""
@@ -94,6 +111,7 @@ def replay(
     from noctule.progress import progress_bar
 
     agent, out = _open(path, preset, assignments), out or path.with_name(f"{path.name}.gif")
+    claim(out, force=force, suffixes=PICTURES, inputs=[path])
     with progress_bar("Drawing") as report:
         small, big = replay(agent, out, life=life, seed=seed, steps=steps, report=report)
     note(f"Wrote {out}.")
@@ -112,16 +130,16 @@ def probe(
     assignments: Assignments = None,
     seed: Seed = 0,
     jobs: Jobs = None,
+    force: Force = False,
     as_json: Json = False,
 ) -> None:
     """Test an agent's robustness, its cue and its oscillation."""
     from noctule.arena.probe import probe
     from noctule.plots.arena_probe import plot_probe
-    from noctule.plots.canvas import check_picture_name
     from noctule.progress import progress_bar
 
     if out:
-        check_picture_name(out)
+        claim(out, force=force, suffixes=STILLS, inputs=[path])
     agent = _open(path, preset, assignments)
     with progress_bar("Probing") as report:
         found = probe(agent, lives=lives, seed=seed, jobs=jobs, report=report)

@@ -3,19 +3,23 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Context, Option
 
 from noctule.cli import options as shared
 from noctule.cli.driving_output import print_driving_score
 from noctule.cli.output import print_json
+from noctule.cli.resume import resumable
 
 
+@resumable("{out}/driver.gcn.run")
 def demo(
+    context: Context,
     out: Annotated[Path, Option(help="The folder to write.")] = Path("demo"),
     seed: shared.Seed = 0,
     jobs: shared.Jobs = None,
     assignments: shared.Assignments = None,
-    force: shared.Force = False,
+    resume: shared.Resume = False,
+    force: shared.ForceRun = False,
     as_json: shared.Json = False,
 ) -> None:
     """Evolve, score, flash, drive and log, with no hardware."""
@@ -24,7 +28,7 @@ def demo(
     from noctule_sim.settings import overridden, parse_assignments
 
     settings = overridden(DriverSearch.quick(), parse_assignments(assignments))
-    result = run_demo(out, settings, seed=seed, jobs=jobs, force=force)
+    result = run_demo(out, settings, seed=seed, jobs=jobs, resume=resume, force=force)
     files, table_bytes = result.files, result.model.architecture.table_bytes
     if as_json:
         logged = {"rows": result.drive.rows, "lost": result.drive.lost}

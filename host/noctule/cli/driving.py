@@ -17,7 +17,7 @@ _WORLD_RUNS = 100
 
 
 def score_closed_loop(
-    model: Path | None,
+    models: list[Path],
     *,
     suite: str | None,
     rooms: int | None,
@@ -31,6 +31,7 @@ def score_closed_loop(
     jobs: int | None,
     assignments: list[str] | None,
     out: Path | None,
+    force: bool,
     as_json: bool,
 ) -> None:
     from noctule.driving.score import BASELINES, score_driver
@@ -43,9 +44,10 @@ def score_closed_loop(
 
     if suite and worlds:
         raise BadInput("--suite and --world each say where to drive; give only one of them.")
-    files = ScoreFiles.claim(out) if out else None
+    files = ScoreFiles.claim(out, force=force, inputs=[*models, *worlds, robot]) if out else None
+    compares = len(models) + bool(driver) > 1
     body, world = load_robot(robot), overridden(World(), parse_assignments(assignments))
-    subject = chosen_driver(model, driver, body)
+    subject = _compared(models, driver, body) if compares else chosen_driver(next(iter(models), None), driver, body)
     where = [load_world(path, body) for path in worlds] or suite or "clutter"
     runs = rooms or (_WORLD_RUNS if worlds else _SUITE_ROOMS)
     with progress_bar("Scoring") as report:
@@ -63,7 +65,7 @@ def score_closed_loop(
             jobs=jobs,
             report=report,
         )
-    figures, name = score.figures(), driver or str(model)
+    figures, name = score.figures(), str(models[0] if models else driver)
     if files:
         settings = {
             "driver": name,
@@ -77,7 +79,20 @@ def score_closed_loop(
         print_json(figures)
     else:
         place = f"test rooms of {where}" if isinstance(where, str) else f"runs in {', '.join(map(str, worlds))}"
-        print_driving_score(figures, driver or Path(name).name, f"{place}, with {robot or 'the default robot'}")
+        print_driving_score(
+            figures, Path(name).name if models else name, f"{place}, with {robot or 'the default robot'}"
+        )
+
+
+def _compared(models: list[Path], spec: str | None, robot: "Robot") -> dict[str, "Driver"]:
+    """By the names that were typed."""
+    from noctule.driving.score import BASELINES
+
+    drivers: dict[str, Driver] = {}
+    for place, model in enumerate(models, 1):
+        name = "default" if model == PRETRAINED_MODEL else str(model)
+        drivers[f"{name} ({place})" if name in (*drivers, *BASELINES) else name] = chosen_driver(model, None, robot)
+    return drivers | ({spec: chosen_driver(None, spec, robot)} if spec else {})
 
 
 def chosen_driver(model: Path | None, spec: str | None, robot: "Robot") -> "Driver":

@@ -16,9 +16,16 @@ def print_driving_score(figures: Mapping[str, Any], name: str, place: str) -> No
         ["goals", "collisions", "time-outs", "mean time"] if seeks else ["collisions", "distance", "cells", "blocked"]
     )
     for condition, own in {"": figures, **figures.get("stress", {})}.items():
-        drivers = {name: own, **{_LABELS[key]: value for key, value in own["baselines"].items()}}
+        (first, leader), *others = own.get("models", {name: own}).items()
+        labels = _LABELS | (
+            {"tree": f"decision tree, after {first}", "guard_off": f"{first}, guard off"} if others else {}
+        )
+        drivers = [(first, leader), *others, *((labels[key], value) for key, value in own["baselines"].items())]
         print()
-        print_table([condition.capitalize(), *columns], ([label, *_cells(row)] for label, row in drivers.items()))
+        print_table([condition.capitalize(), *columns], ([label, *_cells(row)] for label, row in drivers))
+        for label, row in others:
+            success = "reached the goal" if seeks else "did not collide"
+            print(f"Runs in which only one of the two {success}: {label} {row['wins']:,}, {first} {row['losses']:,}.")
     if seeks:
         print("\nGoal rates assume a bearing from outside, such as a beacon's. --wander needs only the sonars.")
 

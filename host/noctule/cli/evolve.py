@@ -4,11 +4,12 @@ from pathlib import Path
 from shlex import join
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from noctule.cli import options as shared
 from noctule.cli.classify import print_score
-from noctule.cli.output import note, print_json, print_table, resumable
+from noctule.cli.output import note, print_json, print_table
+from noctule.cli.resume import resumable, was_typed
 
 if TYPE_CHECKING:
     from noctule.driving.evolve import EvolvedDriver
@@ -16,7 +17,9 @@ if TYPE_CHECKING:
     from noctule.learning.evolve import Evolved
 
 
+@resumable("{out}.run")
 def evolve(
+    context: Context,
     out: Annotated[Path, Option(help="The model to write. Its run folder goes beside it.")],
     logs: Annotated[list[Path] | None, Argument(metavar="LOG", help="Logged drives.")] = None,
     sensors: shared.Sensors = None,
@@ -28,18 +31,19 @@ def evolve(
     steer: Annotated[str | None, Option(help="Each label's degrees, left positive: L=30,F=0,R=-30.")] = None,
     max_bytes: Annotated[int | None, Option(min=8, max=1 << 20, help="Of tables. Default: 16384.")] = None,
     method: shared.MethodOption = shared.Method.default,
-    robot: shared.RobotFile = None,
+    robot: shared.FoundRobotFile = None,
     seed: shared.Seed = 0,
     jobs: shared.Jobs = None,
     assignments: shared.Assignments = None,
     resume: shared.Resume = False,
-    force: shared.Force = False,
+    force: shared.ForceRun = False,
     as_json: shared.Json = False,
 ) -> None:
     """Evolve a model from logs, or with none in the simulator."""
     from noctule.progress import progress_bar
     from noctule_sim.settings import overridden, parse_assignments
 
+    shared.claim_result(out, ".gcn", [*(logs or ()), robot])
     form = shared.log_format(sensors, label, unit, no_echo_above, keep)
     changes = {**({"max_bytes": max_bytes} if max_bytes else {}), **parse_assignments(assignments)}
     run: dict[str, Any] = {"seed": seed, "jobs": jobs, "out": out, "resume": resume, "force": force}
@@ -50,8 +54,8 @@ def evolve(
 
         shared.refuse_unused("describes a log, but none is given", **vars(form), angles=angles, steer=steer)
         search = overridden(DriverSearch.paper() if method == "paper" else DriverSearch(), changes)
-        body = load_robot(shared.robot_path(robot))
-        with resumable(), progress_bar("Evolving") as report:
+        body = load_robot(robot)
+        with progress_bar("Evolving") as report:
             driver = evolve_driver(search, body, **run, report=report)
         _print_driver(driver, search.validation_rooms, out, robot, as_json)
         return
@@ -61,13 +65,13 @@ def evolve(
     from noctule.logs.log import read_logs
     from noctule.logs.survey import parked_notes
 
-    shared.refuse_unused("is for the simulator, and a log's sensors take --angles", robot=robot)
+    shared.refuse_unused("is for the simulator, and a log's sensors take --angles", robot=was_typed(context, "robot"))
     settings = overridden(LogSearch.paper() if method == "paper" else LogSearch(), changes)
     angles_deg, steer_deg = parse_angles(angles) if angles else None, parse_steer(steer) if steer else None
     log = read_logs(logs, form)
     for sentence in log.notes:
         note(sentence)
-    with resumable(), progress_bar("Evolving") as report:
+    with progress_bar("Evolving") as report:
         evolved = evolve_from_log(log, settings, angles_deg=angles_deg, steer_deg=steer_deg, **run, report=report)
     for sentence in parked_notes(log.distances_mm):
         note(sentence)
@@ -94,7 +98,8 @@ def _print_classifier(evolved: "Evolved", rows: int, out: Path, as_json: bool) -
     print_score(evolved.validation)
     _print_written(evolved.model, out)
     if not evolved.model.angles_known:
-        print("It can predict but not drive: that needs --angles and --steer.")
+        command = join(["noctule", "evolve", "--out", str(out), "--resume"])
+        print(f"It can predict but not drive: that needs --angles and --steer, which `{command}` can add.")
 
 
 def _sizes(model: "Model") -> dict[str, object]:

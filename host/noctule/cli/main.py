@@ -1,5 +1,6 @@
 """The `noctule` command: its subcommands, and how errors become exit codes."""
 
+import errno
 import io
 import os
 import sys
@@ -48,7 +49,7 @@ def run(arguments: list[str]) -> int:
         return 1
     except OSError as error:
         note(f"Cannot use {error.filename or 'a file'}: {error.strerror or error}.")
-        return 2 if error.filename else 1
+        return 2 if error.filename and error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EIO) else 1
 
 
 def main() -> None:

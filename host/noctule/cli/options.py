@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+from collections.abc import Iterable
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -8,9 +9,16 @@ from typer import Argument, Option
 
 from noctule import PRETRAINED_MODEL
 from noctule.errors import BadInput
+from noctule.files import claim
+from noctule_fw.model_file import MAGIC
 
 if TYPE_CHECKING:
     from noctule.logs.log import LogFormat
+
+_KNOWN_SUFFIXES = {
+    *(".gcn", ".json", ".toml", ".py", ".png", ".gif", ".svg", ".pdf"),
+    *(".csv", ".tsv", ".txt", ".log", ".data", ".jsonl", ".xlsx", ".gz"),
+}
 
 
 class Method(StrEnum):
@@ -23,6 +31,19 @@ def model_path(text: str) -> Path:
     return PRETRAINED_MODEL if text == "default" else Path(text)
 
 
+def is_model(path: Path) -> bool:
+    """By its name, or else by its first bytes. A pipe is a log, and is left unread."""
+    if (by_name := path.suffix.lower() == ".gcn") or not path.is_file():
+        return by_name
+    with path.open("rb") as file:
+        return file.read(len(MAGIC)) == MAGIC
+
+
+def robot_path(given: Path | None) -> Path | None:
+    nearby = Path("robot.toml")
+    return given or (nearby if nearby.exists() else None)
+
+
 _MODEL_HELP = "A .gcn file, or `default` for the one that comes with Noctule."
 Model = Annotated[Path, Argument(metavar="MODEL", help=_MODEL_HELP, parser=model_path)]
 OptionalModel = Annotated[Path | None, Argument(metavar="MODEL", help=_MODEL_HELP, parser=model_path)]
@@ -30,13 +51,17 @@ MethodOption = Annotated[Method, Option("--method", help="The best recipe known,
 Seed = Annotated[int, Option("--seed", metavar="N", min=0, max=2**32 - 1, help="The same seed gives the same bytes.")]
 Jobs = Annotated[int | None, Option("--jobs", metavar="N", min=1, max=1024, help="Cores to use. Default: all.")]
 Assignments = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting. Repeatable.")]
-Resume = Annotated[bool, Option("--resume", help="Continue a run that was stopped.")]
-Force = Annotated[bool, Option("--force", help="Replace an earlier run. Its result is kept in the run folder.")]
+Resume = Annotated[bool, Option("--resume", help="Finish the run at --out, with the options that it had.")]
+Force = Annotated[bool, Option("--force", help="Replace what is already there.")]
+ForceRun = Annotated[bool, Option("--force", help="Replace an earlier run. Its result is kept in the run folder.")]
 Json = Annotated[bool, Option("--json", help="Print the figures as one JSON object.")]
 Port = Annotated[
     str | None, Option("--port", help="A serial device, a pyserial URL or ble:NAME. Default: the one attached board.")
 ]
-RobotFile = Annotated[Path | None, Option("--robot", help="The robot. Default: ./robot.toml, if it is there.")]
+_ROBOT_HELP = "The robot. Default: ./robot.toml, if it is there."
+RobotFile = Annotated[Path | None, Option("--robot", help=_ROBOT_HELP)]
+FoundRobotFile = Annotated[Path | None, Option("--robot", help=_ROBOT_HELP, callback=robot_path)]
+"""Looked for while the options are read, so that a run remembers which file it had, or that it had none."""
 
 Sensors = Annotated[
     str | None,
@@ -53,11 +78,6 @@ NoEchoAbove = Annotated[
 Keep = Annotated[list[str] | None, Option("--keep", metavar="TEST", help="Use only rows like 'speed>0'. Repeatable.")]
 
 
-def robot_path(given: Path | None) -> Path | None:
-    nearby = Path("robot.toml")
-    return given or (nearby if nearby.exists() else None)
-
-
 def log_format(
     sensors: str | None, label: str | None, unit: str | None, no_echo_above: float | None, keep: list[str] | None
 ) -> "LogFormat":
@@ -65,6 +85,13 @@ def log_format(
 
     names = [name.strip() for name in sensors.split(",")] if sensors else []
     return LogFormat(names, label, unit and unit.lower(), no_echo_above, keep or [])
+
+
+def claim_result(out: Path, suffix: str, inputs: Iterable[Path | None] = ()) -> None:
+    """A model or an agent may have any name but that of another kind of file. Its run judges `--force`."""
+    claim(out, force=True, inputs=inputs)
+    if out.suffix.lower() in _KNOWN_SUFFIXES:
+        claim(out, force=True, suffixes=[suffix])
 
 
 def refuse_unused(reason: str, **options: object) -> None:

@@ -2,8 +2,7 @@
 
 import json
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping, Sequence
 
 
 def print_json(figures: Mapping[str, object]) -> None:
@@ -12,16 +11,6 @@ def print_json(figures: Mapping[str, object]) -> None:
 
 def note(sentence: str) -> None:
     print(sentence, file=sys.stderr)
-
-
-@contextmanager
-def resumable() -> Iterator[None]:
-    """Round a run that keeps checkpoints."""
-    try:
-        yield
-    except KeyboardInterrupt:
-        note("Stopped. To go on, repeat the command with --resume, and without --force.")
-        raise
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], text_columns: int = 1) -> None:

@@ -3,11 +3,12 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option, Typer
+from typer import Context, Option, Typer
 
 from noctule.cli import options as shared
 from noctule.cli.arena import PRESET_NAMES, Lives
-from noctule.cli.output import note, print_json, print_table, resumable
+from noctule.cli.output import note, print_json, print_table
+from noctule.cli.resume import resumable
 
 app = Typer(help="Repeat a paper's experiment.", rich_markup_mode=None)
 
@@ -15,13 +16,16 @@ Seeds = Annotated[int, Option("--seeds", min=1, max=1000, help="How many seeds, 
 
 
 @app.command()
+@resumable("{out}")
 def gcn(
+    context: Context,
     out: Annotated[Path, Option(help="The folder for the figures and the table.")],
     seeds: Seeds = 10,
     seed: shared.Seed = 0,
     jobs: shared.Jobs = None,
     assignments: shared.Assignments = None,
-    force: Annotated[bool, Option("--force", help="Replace the figures and tables in that folder.")] = False,
+    resume: shared.Resume = False,
+    force: shared.Force = False,
     as_json: shared.Json = False,
 ) -> None:
     """Repeat the experiments of McElroy and Howells on their forked route."""
@@ -31,21 +35,22 @@ def gcn(
 
     settings = overridden(Experiment(), {"seeds": seeds, **parse_assignments(assignments)})
     with progress_bar("Reproducing") as report:
-        table = reproduce(settings, out=out, seed=seed, jobs=jobs, force=force, report=report)
+        table = reproduce(settings, out=out, seed=seed, jobs=jobs, resume=resume, force=force, report=report)
     if as_json:
         print_json({"experiments": table})
         return
-    print(f"Means over {settings.seeds} seeds, with their standard errors.\n")
+    means = f"Means over {settings.seeds} seeds, with their standard errors."
+    print(means if settings.seeds > 1 else f"Seed {seed} alone, so there are no standard errors.", end="\n\n")
     print_table(
         ["Experiment", "route error", "classes", "layers", "error on new scans", "steering error"],
         (
             [
                 name,
-                f"{row['error']:.1%} ± {row['error_se']:.1%}",
+                _estimate(row, "error", "{:.1%}"),
                 f"{row['classes']:.1f}",
                 f"{row['layers']:.1f}",
-                f"{row['new_error']:.1%} ± {row['new_error_se']:.1%}",
-                f"{row['steering_error_deg']:.1f}° ± {row['steering_error_deg_se']:.1f}°",
+                _estimate(row, "new_error", "{:.1%}"),
+                _estimate(row, "steering_error_deg", "{:.1f}°"),
             ]
             for name, row in table.items()
         ),
@@ -53,8 +58,14 @@ def gcn(
     print(f"\nWrote the route, the results figure and the tables to {out}.")
 
 
+def _estimate(row: dict[str, float | None], key: str, form: str) -> str:
+    return " ± ".join(form.format(value) for value in (row[key], row[f"{key}_se"]) if value is not None)
+
+
 @app.command()
+@resumable("{out}")
 def arena(
+    context: Context,
     out: Annotated[Path, Option("--out", help="The folder for the agents, figures and tables.")],
     presets: Annotated[list[str] | None, Option("--preset", help=f"{PRESET_NAMES}. Repeatable. Default: all.")] = None,
     method: shared.MethodOption = shared.Method.paper,
@@ -73,7 +84,7 @@ def arena(
     from noctule_sim.arena.world import PRESETS
     from noctule_sim.settings import parse_assignments
 
-    with resumable(), progress_bar("Reproducing") as report:
+    with progress_bar("Reproducing") as report:
         results = reproduce(
             out,
             presets=presets or PRESETS,

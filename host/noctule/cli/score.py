@@ -7,11 +7,15 @@ from typer import Argument, Option
 
 from noctule.cli import options as shared
 from noctule.cli.classify import score_logs
+from noctule.errors import BadInput
 
 
 def score(
     model: shared.OptionalModel = None,
-    logs: Annotated[list[Path] | None, Argument(metavar="LOG", help="Labelled drives.")] = None,
+    more: Annotated[
+        list[Path] | None,
+        Argument(metavar="LOG|MODEL", help="Labelled drives, or more models to compare.", parser=shared.model_path),
+    ] = None,
     sensors: shared.Sensors = None,
     label: shared.Label = None,
     unit: shared.Unit = None,
@@ -33,16 +37,21 @@ def score(
     seed: shared.Seed = 0,
     jobs: shared.Jobs = None,
     assignments: shared.Assignments = None,
+    force: shared.Force = False,
     as_json: shared.Json = False,
 ) -> None:
-    """Score a model on logs, or by how it drives in simulated rooms."""
+    """Score a model on logs, or compare models by how they drive in simulated rooms."""
     form = shared.log_format(sensors, label, unit, no_echo_above, keep)
-    if not (model and logs):
+    logs = [path for path in more or () if not shared.is_model(path)]
+    models = [model, *(path for path in more or () if path not in logs)] if model else []
+    if not out:
+        shared.refuse_unused("replaces the files of --out, but none is given", force=force)
+    if not logs:
         from noctule.cli.driving import score_closed_loop
 
         shared.refuse_unused("describes a log, but none is given", **vars(form))
         score_closed_loop(
-            model,
+            models,
             suite=suite,
             rooms=rooms,
             worlds=worlds or [],
@@ -55,6 +64,7 @@ def score(
             jobs=jobs,
             assignments=assignments,
             out=out,
+            force=force,
             as_json=as_json,
         )
         return
@@ -68,4 +78,8 @@ def score(
         "out": out,
     }
     shared.refuse_unused("is for simulated rooms, not logs", **simulated, driver=driver, robot=robot, set=assignments)
-    score_logs(model, logs, form, as_json)
+    if len(models) > 1:
+        raise BadInput(
+            "Several models are compared only by driving, with --suite or --world; on logs, score one at a time."
+        )
+    score_logs(models[0], logs, form, as_json)

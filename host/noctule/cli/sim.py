@@ -8,6 +8,7 @@ from typer import Option
 from noctule.cli import options as shared
 from noctule.cli.driving import chosen_driver
 from noctule.cli.output import print_json
+from noctule.files import PICTURES, claim
 
 
 def sim(
@@ -15,17 +16,17 @@ def sim(
     model: shared.OptionalModel = None,
     world: Annotated[Path | None, Option(help="Drive in a world file.")] = None,
     suite: Annotated[str | None, Option(help="Drive in a test room: clutter (the default) or flat.")] = None,
-    room: Annotated[int, Option(min=0, max=99_999, help="Which room or run, as a score numbers them.")] = 0,
+    room: Annotated[int, Option(min=1, max=100_000, help="Which room or run, from 1, as a score numbers them.")] = 1,
     wander: Annotated[bool, Option("--wander", help="Drive with no goal.")] = False,
     driver: Annotated[str | None, Option(metavar="FILE.py:FUNCTION", help="Draw your own controller.")] = None,
-    robot: shared.RobotFile = None,
+    robot: shared.FoundRobotFile = None,
     seed: shared.Seed = 0,
     assignments: shared.Assignments = None,
+    force: shared.Force = False,
     as_json: shared.Json = False,
 ) -> None:
     """Draw one simulated drive."""
     from noctule.driving.trace import trace_drive
-    from noctule.plots.canvas import check_picture_name
     from noctule.plots.drive import caption, draw_drive
     from noctule.progress import progress_bar
     from noctule_sim.settings import overridden, parse_assignments
@@ -34,17 +35,18 @@ def sim(
     from noctule_sim.sonar.world import World
     from noctule_sim.sonar.world_file import load_world
 
-    check_picture_name(out, ".gif")
+    claim(out, force=force, suffixes=PICTURES, inputs=[model, world, robot])
     if world:
         shared.refuse_unused("chooses a random room, but --world is given", suite=suite)
-    body, settings = load_robot(shared.robot_path(robot)), overridden(World(), parse_assignments(assignments))
+    body, settings = load_robot(robot), overridden(World(), parse_assignments(assignments))
     subject = chosen_driver(model, driver, body)
     with progress_bar("Drawing") as report:
         report(0, 1, "driving")
+        index = room - 1
         place = (
-            load_world(world, body) if world else draw_room(settings.suite(suite or "clutter", body), room, seed=seed)
+            load_world(world, body) if world else draw_room(settings.suite(suite or "clutter", body), index, seed=seed)
         )
-        drive = trace_drive(subject, place, body, settings, wander=wander, seed=seed, run=room)
+        drive = trace_drive(subject, place, body, settings, wander=wander, seed=seed, run=index)
         draw_drive(drive, out, report)
     if as_json:
         print_json({"outcome": drive.outcome, "seconds": float(drive.seconds[-1]), "distance_m": drive.distance_m})

@@ -9,13 +9,13 @@ from joblib import delayed
 from noctule import __version__
 from noctule.driving.grounds import Grounds
 from noctule.driving.model_driver import model_driver
-from noctule.driving.recipes import PRACTICES, Recipe, breeder_for
+from noctule.driving.recipes import Recipe, breeder_for
 from noctule.driving.settings import DriverSearch
 from noctule.errors import BadInput
 from noctule.gcn.file import save_model
 from noctule.gcn.model import Model
 from noctule.progress import Report, silent
-from noctule.runs.folder import Checkpoint, Figures, RunFolder, pack_json
+from noctule.runs.folder import Figures, RunFolder
 from noctule.runs.jobs import workers
 from noctule_sim.sonar.robot import FORWARD_DEG, Robot
 from noctule_sim.sonar.runs import rates
@@ -45,7 +45,7 @@ def evolve_driver(
     settings, robot = settings or DriverSearch(), robot or Robot()
     _refuse_the_hopeless(settings, robot)
     described = {"seed": seed, **settings.model_dump(), "robot": robot.model_dump(exclude={"board"})}
-    folder = _claim(out, described, resume, force) if out else None
+    folder = RunFolder.claim(out, described, resume=resume, force=force) if out else None
     recipe = Recipe(settings, robot, seed, jobs, folder, report)
     model, history = recipe.by_paper() if settings.method == "paper" else recipe.by_reward()
     changed = {"seed": seed, **settings.model_dump(exclude_defaults=True)}
@@ -69,16 +69,6 @@ def _refuse_the_hopeless(settings: DriverSearch, robot: Robot) -> None:
     breeder, rng = breeder_for(settings, robot), np.random.default_rng(0)
     breeder.trimmed(breeder.random(rng), rng)
     Grounds(settings, robot, 0).practice_rooms(2)
-
-
-def _claim(out: Path, described: dict[str, object], resume: bool, force: bool) -> RunFolder:
-    folder = RunFolder.claim(out, described, resume=resume, force=force)
-    if folder.load() is None:
-        for stage in PRACTICES:
-            (folder.path / stage / "checkpoint.npz").unlink(missing_ok=True)
-        # From here on the folder counts as a run, although the search itself starts only after the teacher.
-        folder.save(Checkpoint([], {"population": pack_json([])}))
-    return folder
 
 
 def _validate(model: Model, grounds: Grounds, indices: range, suite: str) -> Figures:

@@ -1,7 +1,7 @@
 """The two ways from rooms to a model. Each stage runs on the shared loop, and so can be resumed."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -105,7 +105,7 @@ class Recipe:
 
     def _practise(self, stage: str, policy: Policy, course: Course, rounds: int, done: int) -> Policy:
         practice = Practice(policy, course, self.settings.training, rounds)
-        folder = self.folder and replace(self.folder, path=self.folder.path / stage)
+        folder = self.folder and self.folder.stage(stage)
         seed, report = self.seed + (1 + PRACTICES.index(stage) << 32), self._report(done, f"{stage} training: ")
         return practice.finished(run_search(practice, seed=seed, jobs=self.jobs, folder=folder, report=report)[0])
 

@@ -12,21 +12,24 @@ from noctule import __version__
 from noctule.driving.fork import ForkJudge
 from noctule.driving.layout import CLASS_COUNTS
 from noctule.driving.paper import paper_architecture, paper_shape
-from noctule.errors import BadInput
 from noctule.files import write_csv, write_json
 from noctule.gcn.genome import Genome, PaperBreeder
 from noctule.gcn.search import ArchitectureSearch
 from noctule.plots.fork import plot_errors, plot_route
 from noctule.progress import Report, silent
-from noctule.runs.folder import Figures
+from noctule.runs.folder import OPTIONS_FILE, Checkpoint, Figures, RunFolder, claim_results, pack_json, unpack_json
 from noctule.runs.jobs import workers
 from noctule.runs.loop import run_search
 from noctule_fw.model_file import MAX_TABLE_BYTES
 from noctule_sim.settings import Settings
 
+Summary = dict[str, float | None]
+
+_FILES = ("table.csv", "seeds.csv", "generations.csv", "results.png", "route.png", "settings.json", OPTIONS_FILE)
+
 
 class Experiment(Settings):
-    seeds: int = Field(default=10, ge=2, le=1000)
+    seeds: int = Field(default=10, ge=1, le=1000)
     generations: int = Field(default=30, ge=1, le=10_000)
     population: int = Field(default=30, ge=5, le=1000)
     crossover_share: float = Field(default=0.5, ge=0, le=1)
@@ -60,26 +63,35 @@ def reproduce(
     out: Path | None = None,
     seed: int = 0,
     jobs: int | None = None,
+    resume: bool = False,
     force: bool = False,
     report: Report = silent,
-) -> dict[str, Figures]:
-    """Each arm's means over the seeds from `seed` on, with standard errors under keys that end in `_se`."""
+) -> dict[str, Summary]:
+    """Each arm's means over the seeds from `seed` on. Standard errors end in `_se`, and one seed's are None."""
     settings = settings or Experiment()
-    if out and out.exists() and not (out.is_dir() and (force or not any(out.iterdir()))):
-        raise BadInput(f"{out} exists; give another --out, or --force to replace the figures in a folder.")
     seeds = range(seed, seed + settings.seeds)
-    report(0, len(seeds) * len(ARMS), "recording the route")
-    judges = {seed: ForkJudge.recorded(settings.passes, np.random.default_rng(seed)) for seed in seeds}
     keys = [(name, seed) for name in ARMS for seed in seeds]
-    work = (delayed(_run)(settings, ARMS[name], judges[seed], seed) for name, seed in keys)
-    outcomes = {}
-    for key, outcome in zip(keys, workers(jobs, processes=True)(work), strict=True):
+    stages: dict[tuple[str, int], RunFolder] = {}
+    if out:
+        claim_results(out, _FILES, started=(out / "table.csv.run").exists(), resume=resume, force=force)
+        described = {"seed": seed, **settings.model_dump(exclude={"seeds"})}
+        folder = RunFolder.claim(out / "table.csv", described, resume=resume, force=force)
+        stages = {(name, seed): folder.stage(f"{name.replace(' ', '-')}-seed-{seed}") for name, seed in keys}
+    saved = ((key, stage.load()) for key, stage in stages.items())
+    outcomes = {key: Outcome(done.history, unpack_json(done.state["best"])) for key, done in saved if done}
+    left = [key for key in keys if key not in outcomes]
+    report(len(outcomes), len(keys), "recording the route")
+    judges = {seed: ForkJudge.recorded(settings.passes, np.random.default_rng(seed)) for seed in seeds}
+    work = (delayed(_run)(settings, ARMS[name], judges[seed], seed) for name, seed in left)
+    for key, outcome in zip(left, workers(jobs, processes=True)(work), strict=True):
         outcomes[key] = outcome
+        if stages:
+            stages[key].save(Checkpoint(outcome.history, {"best": pack_json(outcome.best)}))
         report(len(outcomes), len(keys), key[0])
     table = {name: _summary([outcomes[name, seed].best for seed in seeds]) for name in ARMS}
     if out:
         write_json(out / "settings.json", {"version": __version__, "seed": seed, **settings.model_dump()})
-        _save(out, table, outcomes)
+        _save(out, table, {key: outcomes[key] for key in keys})
     return table
 
 
@@ -102,15 +114,16 @@ def _fits_a_file(sonars: int, genome: Genome) -> bool:
     return paper_architecture(genome, sonars).table_bytes <= MAX_TABLE_BYTES
 
 
-def _summary(rows: list[Figures]) -> Figures:
-    summary: Figures = {}
+def _summary(rows: list[Figures]) -> Summary:
+    summary: Summary = {}
     for key in rows[0]:
         values = np.array([row[key] for row in rows], float)
-        summary |= {key: float(values.mean()), f"{key}_se": float(values.std(ddof=1) / np.sqrt(len(values)))}
+        error = float(values.std(ddof=1) / np.sqrt(len(values))) if len(values) > 1 else None
+        summary |= {key: float(values.mean()), f"{key}_se": error}
     return summary
 
 
-def _save(out: Path, table: dict[str, Figures], outcomes: dict[tuple[str, int], Outcome]) -> None:
+def _save(out: Path, table: dict[str, Summary], outcomes: dict[tuple[str, int], Outcome]) -> None:
     named = [({"experiment": name, "seed": seed}, outcome) for (name, seed), outcome in outcomes.items()]
     write_csv(out / "table.csv", [{"experiment": name, **row} for name, row in table.items()])
     write_csv(out / "seeds.csv", [{**key, **outcome.best} for key, outcome in named])

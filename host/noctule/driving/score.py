@@ -1,6 +1,6 @@
 """Scoring in closed loop, beside the baselines, with every driver in the same rooms and with the same luck."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -50,25 +50,31 @@ class DrivingScore:
     rooms: list[str]
     """[run]"""
     ended: dict[str, dict[str, NDArray[np.void]]]
-    """By condition, `USUAL` first, and then by driver, `SUBJECT` first: how each run ended."""
+    """By condition, `USUAL` first, and then by driver, the subjects first: how each run ended."""
+    subjects: tuple[str, ...] = (SUBJECT,)
 
     def figures(self) -> dict[str, Any]:
-        """Rates with their 95% intervals. The baselines, and each stress, have the same keys again."""
-        by_condition = {
-            condition: {
-                **_figures(ended[SUBJECT]),
-                "baselines": {name: _figures(runs) for name, runs in ended.items() if name != SUBJECT},
-            }
-            for condition, ended in self.ended.items()
-        }
+        """The first subject's rates with their 95% intervals.
+
+        The baselines, each stress and, if there are several subjects, each of `models` have the same keys again.
+        """
+        by_condition = {condition: self._figures(ended) for condition, ended in self.ended.items()}
         usual = by_condition.pop(USUAL)
         return {"runs": len(self.rooms), **usual, **({"stress": by_condition} if by_condition else {})}
+
+    def _figures(self, ended: dict[str, NDArray[np.void]]) -> dict[str, Any]:
+        first = ended[self.subjects[0]]
+        baselines = {name: _figures(runs) for name, runs in ended.items() if name not in self.subjects}
+        figures = {**_figures(first), "baselines": baselines}
+        if len(self.subjects) > 1:
+            figures["models"] = {name: _figures(ended[name]) | _against(ended[name], first) for name in self.subjects}
+        return figures
 
     def rows(self) -> Iterator[dict[str, object]]:
         for condition, ended in self.ended.items():
             for name, runs in ended.items():
                 for run, (room, (outcome, time_ms, metres, cells, blocked_ms, *_)) in enumerate(
-                    zip(self.rooms, runs.tolist(), strict=True)
+                    zip(self.rooms, runs.tolist(), strict=True), 1
                 ):
                     yield {
                         "condition": condition,
@@ -84,7 +90,7 @@ class DrivingScore:
 
 
 def score_driver(
-    driver: Model | Driver,
+    driver: Model | Driver | Mapping[str, Model | Driver],
     where: str | Sequence[Room] = "clutter",
     runs: int = 1000,
     *,
@@ -97,12 +103,21 @@ def score_driver(
     jobs: int | None = None,
     report: Report = silent,
 ) -> DrivingScore:
-    """`where` names a suite, of which `runs` test rooms are drawn, or lists rooms to drive `runs` times each."""
+    """`where` names a suite, of which `runs` test rooms are drawn, or lists rooms to drive `runs` times each.
+
+    Several drivers, by name, are compared in the same rooms. The baselines are then the first one's.
+    """
     grounds = Grounds(world or World(), robot or Robot(), seed)
-    driver = model_driver(driver, grounds.robot) if isinstance(driver, Model) else driver
+    subjects = {
+        name: Contender(model_driver(one, grounds.robot) if isinstance(one, Model) else one)
+        for name, one in (driver if isinstance(driver, Mapping) else {SUBJECT: driver}).items()
+    }
+    if not subjects or subjects.keys() & set(baselines):
+        raise BadInput(f"Give at least one driver, and name none of them {' or '.join(BASELINES)}.")
     parts = _parts(where, runs, grounds, wander)
     report(0, len(parts), "preparing the drivers")
-    contenders = {SUBJECT: Contender(driver)} | {name: _baseline(name, driver, grounds) for name in baselines}
+    first = next(iter(subjects.values())).driver
+    contenders = subjects | {name: _baseline(name, first, grounds) for name in baselines}
     conditions = {USUAL: {}, **(STRESSES if stress else {})}
     ends = np.cumsum([len(indices) for _, indices in parts])
     luck = np.split(draw_luck(np.random.default_rng(seed), ends[-1]), ends[:-1])
@@ -115,11 +130,16 @@ def score_driver(
         results.append(result)
         report(len(results), len(parts), "batches of rooms")
     return DrivingScore(
-        [f"{place} {index}" if isinstance(place, str) else place.name for place, indices in parts for index in indices],
+        [
+            f"{place} {index + 1}" if isinstance(place, str) else place.name
+            for place, indices in parts
+            for index in indices
+        ],
         {
             condition: {name: np.concatenate([result[condition, name] for result in results]) for name in contenders}
             for condition in conditions
         },
+        tuple(subjects),
     )
 
 
@@ -167,6 +187,12 @@ def _drive(
         for name, (driver, guarded) in contenders.items():
             ended[condition, name] = repack_fields(trial.run(driver, guarded=guarded)[_KEPT])
     return ended
+
+
+def _against(own: NDArray[np.void], other: NDArray[np.void]) -> dict[str, int]:
+    """The runs in which only one of two succeeds. They show a difference long before the intervals part."""
+    ours, theirs = (ended["outcome"] == np.where(ended["wanders"], TIME_OUT, GOAL) for ended in (own, other))
+    return {"wins": int((ours & ~theirs).sum()), "losses": int((theirs & ~ours).sum())}
 
 
 def _figures(ended: NDArray[np.void]) -> dict[str, Any]:

@@ -48,7 +48,7 @@ def trace_drive(
     seed: int = 0,
     run: int = 0,
 ) -> Drive:
-    """The same drive as run number `run` of a score under `seed`. In a room with no goal, the robot wanders."""
+    """The drive at index `run` of a score under `seed`: its run `run + 1`. With no goal, the robot wanders."""
     robot, physics, wander = robot or Robot(), physics or Physics(), wander or room.goal is None
     driver = model_driver(driver, robot) if isinstance(driver, Model) else driver
     luck = draw_luck(np.random.default_rng(seed), run + 1)[run:]

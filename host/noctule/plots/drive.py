@@ -11,7 +11,7 @@ from matplotlib.patches import Circle, FancyArrowPatch, Patch, Wedge
 
 from noctule.driving.trace import Drive
 from noctule.plots.animation import save_animation
-from noctule.plots.canvas import check_picture_name, new_figure, save_figure
+from noctule.plots.canvas import new_figure, save_figure
 from noctule.plots.room import GOAL, draw_room
 from noctule.progress import Report, silent
 from noctule_fw.model_file import NO_ECHO_MM
@@ -27,7 +27,6 @@ _ENDINGS = {"goal": "Reached the goal", "collision": "Collided", "time-out": "Ra
 
 def draw_drive(drive: Drive, path: Path, report: Report = silent) -> None:
     """A name that ends in .gif gets an animation."""
-    check_picture_name(path, ".gif")
     figure, axes = _stage(drive)
     last = len(drive.seconds) - 1
     if path.suffix.lower() != ".gif":

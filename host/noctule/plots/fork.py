@@ -41,7 +41,8 @@ def plot_errors(histories: Mapping[str, Histories], path: Path) -> None:
         if index < _PAPER_ARMS:
             panels[index].plot(generations, errors, color=colour, alpha=0.25, linewidth=0.8)
             panels[index].plot(generations, errors.mean(axis=1), color=colour, linewidth=2.2)
-            panels[index].set_title(f"{name}: {len(runs)} seeds and their mean", fontsize=10)
+            seeds = f"{len(runs)} seeds and their mean" if len(runs) > 1 else "one seed"
+            panels[index].set_title(f"{name}: {seeds}", fontsize=10)
     together.set_title("means", fontsize=10)
     together.legend(fontsize=8, frameon=False, ncols=2)
     together.set_ylim(bottom=0)

@@ -3,9 +3,10 @@
 import io
 import json
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from contextvars import ContextVar
+from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 from typing import Any, Self
@@ -15,12 +16,19 @@ from numpy.typing import NDArray
 
 from noctule import __version__
 from noctule.errors import BadInput
-from noctule.files import write_csv, write_json, write_whole
+from noctule.files import claim, claim_folder, write_csv, write_json, write_whole
 
 Arrays = Mapping[str, NDArray[Any]]
 Figures = dict[str, float]
 
+OPTIONS_FILE = "options.json"
+ON_CLAIM: ContextVar[Callable[[], None]] = ContextVar("ON_CLAIM", default=lambda: None)
+"""Called once a run has its folder, and before any work. The command line then saves its options."""
+
 _RECORD_KEY = "__record__"
+_KINDS = ("log", "robot", "world")  # the setting that tells a run on logs, in the simulator and in the arena
+_OTHER = {"log": "other rows of logs", "sonar": "other sonars"}
+_SETTINGS_FILE, _CHECKPOINT_FILE, _HISTORY_FILE = "settings.json", "checkpoint.npz", "generations.csv"
 
 
 @dataclass(frozen=True)
@@ -32,7 +40,7 @@ class Checkpoint:
 
 @dataclass(frozen=True)
 class RunFolder:
-    """`wall.gcn` has the folder `wall.gcn.run`."""
+    """`wall.gcn` has the folder `wall.gcn.run`. A run of several stages has a folder for each inside it."""
 
     path: Path
     settings: Mapping[str, Any]
@@ -41,40 +49,32 @@ class RunFolder:
     @classmethod
     def claim(cls, out: Path, settings: Mapping[str, Any], *, resume: bool = False, force: bool = False) -> Self:
         """Make sure that writing `out` loses nothing, unless `force` asks to replace an earlier run."""
-        if out.is_dir():
-            raise BadInput(f"{out} is a folder; give --out a file name.")
-        folder = cls(out.with_name(out.name + ".run"), json.loads(json.dumps(settings)))
-        started = folder._checkpoint_path.exists()
         if resume and force:
             raise BadInput("--resume continues a run and --force discards it; give only one of them.")
-        if out.exists() and not (folder.path / "settings.json").exists():
-            raise BadInput(f"{out} exists and has no run folder beside it; give another --out, or move it.")
-        if resume and started:
+        claim(out, force=True)
+        folder = cls(Path(f"{out}.run"), json.loads(json.dumps(settings)))
+        claim_folder(folder.path, (_SETTINGS_FILE, _CHECKPOINT_FILE, _HISTORY_FILE, "fitness.png"), force=True)
+        checkpoints, described = list(folder.path.rglob(_CHECKPOINT_FILE)), folder.path / _SETTINGS_FILE
+        goes_on = resume and (bool(checkpoints) or described.exists())
+        if goes_on:
             folder.load()
-            return folder
-        if out.exists() and not (force or (resume and folder._was_claimed())):
-            raise BadInput(f"{out} exists; give another --out, or --force to replace it.")
-        if started and not force:
-            raise BadInput(f"{folder.path} holds a run; add --resume to finish it, or --force to start anew.")
+            with suppress(FileNotFoundError, json.JSONDecodeError, UnicodeError):  # a checkpoint holds them too
+                refuse_change(folder.path, json.loads(described.read_bytes()), folder.settings)
+        elif out.exists():
+            claim(out, force=force)
+        elif checkpoints and not force:
+            raise _holds_a_run(folder.path)
         if out.exists():
             folder._keep_copy(out)
-        folder._checkpoint_path.unlink(missing_ok=True)
-        write_json(folder.path / "settings.json", folder._described)
+        if not goes_on:
+            for path in (*checkpoints, folder.path / OPTIONS_FILE):
+                path.unlink(missing_ok=True)
+            write_json(described, {"version": __version__, **folder.settings})
+        ON_CLAIM.get()()
         return folder
 
-    @property
-    def _described(self) -> dict[str, Any]:
-        return {"version": __version__, **self.settings}
-
-    @property
-    def _checkpoint_path(self) -> Path:
-        return self.path / "checkpoint.npz"
-
-    def _was_claimed(self) -> bool:
-        """By this same run, which then stopped before its first checkpoint."""
-        with suppress(ValueError):
-            return bool(json.loads((self.path / "settings.json").read_bytes()) == self._described)
-        return False
+    def stage(self, name: str) -> Self:
+        return replace(self, path=self.path / name)
 
     def _keep_copy(self, result: Path) -> None:
         """The result itself stays until the new one is written."""
@@ -87,25 +87,57 @@ class RunFolder:
         arrays: dict[str, Any] = {_RECORD_KEY: pack_json(record), **checkpoint.state}
         archive = io.BytesIO()
         np.savez(archive, **arrays)
-        write_csv(self.path / "generations.csv", checkpoint.history)
-        write_whole(self._checkpoint_path, archive.getvalue())
+        write_csv(self.path / _HISTORY_FILE, checkpoint.history)
+        write_whole(self.path / _CHECKPOINT_FILE, archive.getvalue())
 
     def load(self) -> Checkpoint | None:
         """The last finished generation, if there is one."""
-        path = self._checkpoint_path
+        path = self.path / _CHECKPOINT_FILE
         if not path.exists():
             return None
         try:
             with np.load(io.BytesIO(path.read_bytes()), allow_pickle=False) as archive:
                 state = dict(archive)
             record = unpack_json(state.pop(_RECORD_KEY))
-            saved = {"version": record["version"], **record["settings"]}
+            saved = dict(record["settings"])
             checkpoint = Checkpoint(record["history"], state)
         except (zipfile.BadZipFile, ValueError, KeyError, TypeError, EOFError, OSError, RuntimeError):
             raise BadInput(f"{path} is damaged; start the run anew with --force.") from None
-        if change := _first_change(saved, self._described):
-            raise BadInput(f"{self.path} was started with {change}; repeat its command, or give another --out.")
+        refuse_change(self.path, saved, self.settings)
         return checkpoint
+
+
+def claim_results(out: Path, names: Iterable[str], *, started: bool, resume: bool, force: bool) -> None:
+    """For a folder that gets the files `names` from runs inside it. Only if those were `started` is there a resume."""
+    if started and not (resume or force):
+        raise _holds_a_run(out)
+    claim_folder(out, names, force=force or started)
+
+
+def started_by(folder: Path) -> str:
+    """The release that started the run in `folder`, or this one if that is not known."""
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        return str(json.loads((folder / _SETTINGS_FILE).read_bytes())["version"])
+    return __version__
+
+
+def refuse_change(folder: Path, saved: Mapping[str, Any], wanted: Mapping[str, Any]) -> None:
+    """A key that only one side has is no change: it came or went with a release."""
+    if any((key in saved) != (key in wanted) for key in _KINDS):
+        raise BadInput(f"{folder} holds another kind of run; repeat its whole command, or give another --out.")
+    for key in filter(wanted.__contains__, saved):
+        before, now = saved[key], wanted[key]
+        if isinstance(before, dict) and isinstance(now, dict):
+            refuse_change(folder, before, now)
+        elif before != now:
+            change = _OTHER.get(key, f"{key} = {before}, not {now}")
+            raise BadInput(
+                f"{folder} was started with {change}; resume it as it was started, or start anew with --force."
+            )
+
+
+def _holds_a_run(folder: Path) -> BadInput:
+    return BadInput(f"{folder} holds a run; add --resume to finish it, or --force to start anew.")
 
 
 def pack_json(value: object) -> NDArray[np.uint8]:
@@ -115,12 +147,3 @@ def pack_json(value: object) -> NDArray[np.uint8]:
 
 def unpack_json(packed: NDArray[np.uint8]) -> Any:  # noqa: ANN401
     return json.loads(packed.tobytes())
-
-
-def _first_change(saved: Mapping[str, Any], wanted: Mapping[str, Any]) -> str:
-    for key in {**saved, **wanted}:
-        before, now = saved.get(key), wanted.get(key)
-        if before != now:
-            nested = isinstance(before, dict) and isinstance(now, dict)
-            return _first_change(saved[key], wanted[key]) if nested else f"{key} = {before}, not {now}"
-    return ""

@@ -82,7 +82,9 @@ def test_a_picture_never_replaces_the_agent(noctule, sample, tmp_path, command):
     agent = shutil.copy(sample, tmp_path / "a.json")
     outcome = noctule("arena", command, agent, "--out", agent)
     assert outcome.err == outcome.refusal() + "\n"
-    assert "not a picture's name" in outcome.refusal()
+    assert "end it in" in outcome.refusal()
+    (tmp_path / "link.png").symlink_to(agent)
+    assert "also an input" in noctule("arena", command, agent, "--out", tmp_path / "link.png", "--force").refusal()
     assert agent.read_bytes() == sample.read_bytes()
 
 
@@ -102,7 +104,7 @@ def test_reproduce_writes_the_figures_and_tables_and_keeps_them(noctule, tmp_pat
     assert pictures == {"figure-3.png", "figure-5.png", "figure-6.png", "probe.png"}
     assert all(verdict["result"] in (out / "claims.md").read_text() for verdict in result["claims"])
     assert [row["seed"] for row in csv.DictReader((out / "seeds.csv").read_text().splitlines())] == ["0", "1"]
-    assert "not empty" in noctule(*command).refusal()
+    assert "--resume" in noctule(*command).refusal()
     noctule("arena", "evolve", "--out", tmp_path / "a.json", "--method", "paper", "--seed", 1, *options)
     assert (tmp_path / "a.json").read_bytes() == (out / "slow-turn" / "seed-1.json").read_bytes()
 

@@ -47,3 +47,10 @@ def test_the_command_writes_its_table_and_keeps_it(noctule, tmp_path):
     assert (np.diff(fitness) <= 0).all() and (np.diff(fitness) < 0).any()
     assert {"results.png", "route.png", "table.csv"} < {path.name for path in (tmp_path / "r").iterdir()}
     assert "--force" in noctule(*command).refusal()
+
+
+def test_one_seed_has_no_standard_errors(noctule, tmp_path):
+    small = ["--seeds=1", "--jobs=1", "--set=generations=1", "--set=population=5", "--set=passes=1"]
+    outcome = noctule("reproduce", "gcn", "--out", tmp_path, *small)
+    assert outcome.code == 0 and "Seed 0 alone" in outcome.out and "±" not in outcome.out
+    assert {row["error_se"] for row in csv.DictReader((tmp_path / "table.csv").read_text().splitlines())} == {""}

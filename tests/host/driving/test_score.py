@@ -95,6 +95,34 @@ def test_the_default_model_beside_its_baselines(noctule, tmp_path):
     assert "s.csv exists" in noctule("score", "default", "--out", "s.csv").refusal()
 
 
+def test_models_are_compared_in_the_same_rooms(noctule):
+    save_model(rule_model((30, 0, -30)), "rule")  # known by its bytes, and named like a baseline
+    options = ["--rooms", 12, "--set=time_limit_s=25", "--json"]
+    both = noctule("score", "default", "rule", *options, "--out", "both").json
+    models = both.pop("models")
+    first, second = (noctule("score", name, *options, "--alone").json for name in ("default", "rule"))
+    assert both | {"baselines": {}} == first and list(both["baselines"]) == ["guard_off", "rule", "tree"]
+    assert list(models) == ["default", "rule (2)"]
+    assert models["rule (2)"]["distance_m"] == second["distance_m"] != first["distance_m"]
+    rows = list(csv.DictReader(Path("both/rooms.csv").read_text().splitlines()))
+    ours, theirs = (
+        {row["room"] for row in rows if (row["driver"], row["outcome"]) == (name, "goal")} for name in models
+    )
+    assert (
+        (models["rule (2)"]["wins"], models["rule (2)"]["losses"]) == (len(theirs - ours), len(ours - theirs)) != (0, 0)
+    )
+    printed = noctule("score", "default", "default", "--world", WORLD, "--rooms", 2, "--wander", "--alone", SHORT).out
+    assert "did not collide: default (2) 0, default 0." in printed
+
+
+def test_sim_draws_the_room_that_a_score_numbers_from_1(noctule):
+    noctule("score", "default", "--rooms", 2, "--alone", "--out", "s.csv")
+    rows = list(csv.DictReader(Path("s.csv").read_text().splitlines()))
+    assert [(row["run"], row["room"]) for row in rows] == [("1", "clutter 1"), ("2", "clutter 2")]
+    drawn = [noctule("sim", "default", "--out", "a.svg", "--force", *room, "--json") for room in ([], ["--room", 2])]
+    assert [drive.json["seconds"] for drive in drawn] == [float(row["seconds"]) for row in rows]
+
+
 def test_neither_jobs_nor_more_rooms_change_a_run(pretrained):
     world = World(time_limit_s=2)
     few, many = (
@@ -162,11 +190,14 @@ def test_a_broken_driver_gets_a_sentence(noctule, tmp_path, code, spec, sentence
         (["score", "default", "--set", "boxes=1"], "it belongs in clutter.boxes or flat.boxes"),
         (["score", "default", "--set", "body.radius_mm=90"], "body is the robot's own"),
         (["score", "default", "--suite", "flat", "--set", "flat.doorway_m=0.2,0.3"], "a wider flat.doorway_m"),
-        (["score", "default", "--out", "a.png"], "end a.png in .csv"),
+        (["score", "default", "--out", "a.png"], "end it in .csv"),
         (["inspect", "open.toml"], "neither a model nor a log"),
         (["score", "unknown.gcn"], "unknown.gcn does not know where sensor a points; evolve it again with --angles"),
         (["sim", "other.gcn", "--out", "a.png"], "other.gcn needs a sonar at 45 degrees"),
-        (["sim", "default", "--out", "drive.csv"], "not a picture's name"),
+        (["sim", "default", "--out", "drive.csv"], "end it in .gif or .png"),
+        (["sim", "default", "--out", "a.png", "--room", 0], "'--room'"),
+        (["score", "default", "other.gcn", "log.csv"], "on logs, score one at a time"),
+        (["score", "default", "other.gcn"], "other.gcn needs a sonar at 45 degrees"),
     ],
 )
 def test_bad_input(noctule, tmp_path, arguments, sentence):
