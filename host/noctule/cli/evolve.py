@@ -73,7 +73,7 @@ def evolve(
         note(sentence)
     with progress_bar("Evolving") as report:
         evolved = evolve_from_log(log, settings, angles_deg=angles_deg, steer_deg=steer_deg, **run, report=report)
-    for sentence in parked_notes(log.distances_mm):
+    for sentence in (*evolved.notes, *parked_notes(log.distances_mm)):
         note(sentence)
     _print_classifier(evolved, len(log.labels), out, as_json)
 

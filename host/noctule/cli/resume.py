@@ -4,7 +4,7 @@ import json
 import os
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial, wraps
+from functools import wraps
 from pathlib import Path
 from shlex import join
 from typing import Any, ParamSpec, get_type_hints
@@ -29,7 +29,7 @@ def resumable(run_folder: str) -> Callable[[Callable[Options, None]], Callable[O
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
         @wraps(command)
         def remembering(**given: Any) -> None:  # noqa: ANN401
-            from noctule.runs.folder import ON_CLAIM, OPTIONS_FILE, started_by
+            from noctule.runs.folder import ON_CLAIM, OPTIONS_FILE, saved_settings
 
             context, folder = given["context"], Path(run_folder.format(**given))
             path = folder / OPTIONS_FILE
@@ -40,15 +40,22 @@ def resumable(run_folder: str) -> Callable[[Callable[Options, None]], Callable[O
                     options |= _merged(_recalled(path, command, context.command_path), typed, folder)
                 elif not (typed or folder.exists()):
                     raise BadInput(f"There is no run in {folder} to resume; check --out, or leave --resume out.")
-                if (release := started_by(folder)) != __version__:
+                if (release := saved_settings(folder).get("version", __version__)) != __version__:
                     note(f"Noctule {release} started this run, so its bytes may differ from an unbroken run's.")
             record = {"command": context.command_path, "folder": folder, "options": options}
-            # Not before the claim, or a refused command would change what an earlier run remembers.
-            token = ON_CLAIM.set(partial(write_json, path, json.loads(json.dumps(record, default=_whole_path))))
+            claimed = False
+
+            def remember() -> None:
+                """Not before the claim, or a refused command would change what an earlier run remembers."""
+                nonlocal claimed
+                write_json(path, json.loads(json.dumps(record, default=lambda file: str(file.absolute()))))
+                claimed = True
+
+            token = ON_CLAIM.set(remember)
             try:
                 command(**given | options)
             except KeyboardInterrupt:
-                if path.exists():
+                if claimed:
                     note(f"Stopped. To go on: {context.command_path} {join(['--out', str(given['out'])])} --resume")
                 raise
             finally:
@@ -62,10 +69,6 @@ def resumable(run_folder: str) -> Callable[[Callable[Options, None]], Callable[O
 def was_typed(context: Context, name: str) -> bool:
     source = context.get_parameter_source(name)
     return source is not None and source.name == "COMMANDLINE"
-
-
-def _whole_path(path: Path) -> str:
-    return str(path.absolute())
 
 
 def _recalled(path: Path, command: Callable[..., None], name: str) -> dict[str, Any]:
@@ -98,9 +101,10 @@ def _followed(value: object, then: Path, now: Path) -> object:
 
 
 def _merged(saved: dict[str, Any], typed: dict[str, Any], folder: Path) -> dict[str, Any]:
-    from noctule.runs.folder import refuse_change
+    from noctule.runs.folder import refuse_change, saved_settings
 
-    binding = [name for name in typed if name not in _MAY_DIFFER and saved.get(name) is not None]
+    free = _MAY_DIFFER | saved_settings(folder).keys()
+    binding = [name for name in typed if name not in free and saved.get(name) is not None]
     refuse_change(folder, {name: saved[name] for name in binding}, {name: typed[name] for name in binding})
     if again := typed.get("assignments"):
         typed["assignments"] = [*(old for old in saved.get("assignments") or () if old not in again), *again]

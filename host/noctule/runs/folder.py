@@ -58,8 +58,7 @@ class RunFolder:
         goes_on = resume and (bool(checkpoints) or described.exists())
         if goes_on:
             folder.load()
-            with suppress(FileNotFoundError, json.JSONDecodeError, UnicodeError):  # a checkpoint holds them too
-                refuse_change(folder.path, json.loads(described.read_bytes()), folder.settings)
+            refuse_change(folder.path, saved_settings(folder.path) or folder.settings, folder.settings)
         elif out.exists():
             claim(out, force=force)
         elif checkpoints and not force:
@@ -114,17 +113,19 @@ def claim_results(out: Path, names: Iterable[str], *, started: bool, resume: boo
     claim_folder(out, names, force=force or started)
 
 
-def started_by(folder: Path) -> str:
-    """The release that started the run in `folder`, or this one if that is not known."""
-    with suppress(OSError, ValueError, LookupError, TypeError):
-        return str(json.loads((folder / _SETTINGS_FILE).read_bytes())["version"])
-    return __version__
+def saved_settings(folder: Path) -> dict[str, Any]:
+    """With the `version` that started the run. Empty if they are missing or damaged: a checkpoint holds them too."""
+    with suppress(OSError, ValueError, TypeError):
+        return dict(json.loads((folder / _SETTINGS_FILE).read_bytes()))
+    return {}
 
 
 def refuse_change(folder: Path, saved: Mapping[str, Any], wanted: Mapping[str, Any]) -> None:
     """A key that only one side has is no change: it came or went with a release."""
     if any((key in saved) != (key in wanted) for key in _KINDS):
-        raise BadInput(f"{folder} holds another kind of run; repeat its whole command, or give another --out.")
+        raise BadInput(
+            f"{folder} was started otherwise; repeat its whole command with --resume, or give another --out."
+        )
     for key in filter(wanted.__contains__, saved):
         before, now = saved[key], wanted[key]
         if isinstance(before, dict) and isinstance(now, dict):
