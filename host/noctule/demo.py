@@ -67,7 +67,7 @@ def run_demo(
             )
     room = draw_room(SUITES[SUITE], 0, seed=seed)
     draw_drive(trace_drive(model, room, wander=True, seed=seed), files["picture"])
-    robot = VirtualRobot(Rig(parse_robot_toml(robot_toml()), Rover(room, seed=seed, wander=True)))
+    robot = VirtualRobot(Rig(parse_robot_toml(robot_toml(measured=True)), Rover(room, seed=seed, wander=True)))
     flash(robot.port(), files["model"].read_bytes())
     tally = drive(connect(robot.port()), ModelHelm(), seconds=_DRIVE_S, log=log)
     plot_log(log, files["plot"])
