@@ -20,7 +20,7 @@ def score_logs(model: Path, logs: list[Path], form: "LogFormat", as_json: bool) 
     from noctule.logs.log import read_logs
 
     network = load_model(model)
-    log = read_logs(logs, form)
+    log = read_logs(logs, form, model=network)
     result = score_on_log(network, log)
     for sentence in (*log.notes, *result.notes):
         note(sentence)
@@ -69,10 +69,11 @@ def predict(
     from noctule.logs.log import read_logs
 
     network = load_model(model)
-    rows = read_logs([log], shared.log_format(sensors, label, unit, no_echo_above, keep), labelled=False)
+    form = shared.log_format(sensors, label, unit, no_echo_above, keep)
+    rows = read_logs([log], form, labelled=False, model=network)
     check_sensors(network, rows)
-    inputs, notes = model_inputs(network, rows)
-    for sentence in (*rows.notes, *notes):
+    inputs = model_inputs(network, rows)
+    for sentence in rows.notes:
         note(sentence)
     if port is None:
         answers = network.decide(inputs).tolist()

@@ -9,7 +9,8 @@ from typer import Argument, Option
 from noctule.cli import options as shared
 from noctule.cli.output import note, print_json, print_table
 from noctule.errors import BadInput
-from noctule_fw.model_file import MAGIC, MAX_CLASSES
+from noctule.files import STILLS, claim
+from noctule_fw.model_file import MAX_CLASSES
 
 if TYPE_CHECKING:
     from noctule.logs.log import LogFormat
@@ -29,14 +30,17 @@ def inspect(
     unit: shared.Unit = None,
     no_echo_above: shared.NoEchoAbove = None,
     keep: shared.Keep = None,
+    force: shared.Force = False,
     as_json: shared.Json = False,
 ) -> None:
     """Describe a model, or a log's columns, classes and oddities."""
-    if command := _OTHER_FILES.get(path.suffix.lower()):
+    if (command := _OTHER_FILES.get(path.suffix.lower())) and not _is_json_log(path):
         raise BadInput(f"{path} is neither a model nor a log; see {command}.")
-    with path.open("rb") as file:
-        is_model = path.suffix.lower() == ".gcn" or file.read(len(MAGIC)) == MAGIC
-    if is_model:
+    if not out:
+        shared.refuse_unused("replaces the picture at --out, but none is given", force=force)
+    if shared.is_model(path):
+        if out:
+            claim(out, force=force, suffixes=STILLS, inputs=[path])
         _inspect_model(path, out, as_json)
     else:
         shared.refuse_unused("draws a model, and `noctule plot` draws a log", out=out)
@@ -54,16 +58,24 @@ def plot(
     unit: shared.Unit = None,
     no_echo_above: shared.NoEchoAbove = None,
     keep: shared.Keep = None,
+    force: shared.Force = False,
 ) -> None:
     """Draw a log."""
     from noctule.gcn.file import load_model
     from noctule.plots.log import plot_log
 
     out = out or log.with_name(log.name + ".png")
+    claim(out, force=force, suffixes=STILLS, inputs=[log, model])
     form = shared.log_format(sensors, label, unit, no_echo_above, keep)
     for sentence in plot_log(log, out, form, load_model(model) if model else None):
         note(sentence)
     print(f"Drew {out}.")
+
+
+def _is_json_log(path: Path) -> bool:
+    """An agent is one object, spread over many lines."""
+    with path.open("rb") as file:
+        return path.suffix.lower() == ".json" and file.readline(100).strip() != b"{"
 
 
 def _inspect_model(path: Path, out: Path | None, as_json: bool) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 from noctule.errors import BadInput
 from noctule.gcn.model import Sensor, SteeringClass
 from noctule.learning.labelling import Labelling
-from noctule.logs.names import label_key
+from noctule.logs.names import key_among, label_key
 from noctule.logs.numbers import parse_number
 
 _NOT_FORWARD = re.compile(r"stop|halt|brake|idle|park|wait|back|reverse", re.IGNORECASE)
@@ -42,7 +42,7 @@ def steering_of(labelling: Labelling, steer_deg: Mapping[str, float] | None) -> 
     """Words need an angle each. Numbers need two or more, and the rest lie on the lines between them."""
     if steer_deg is None:
         return tuple(SteeringClass(name) for name in labelling.names)
-    given = {label_key(label): degrees for label, degrees in steer_deg.items()}
+    given = {key_among(label, labelling.names): degrees for label, degrees in steer_deg.items()}
     points = sorted((number, given[key]) for key in given if (number := parse_number(key)) is not None)
     classes = []
     for name in labelling.names:

@@ -19,6 +19,7 @@ from noctule.gcn.model import Model
 from noctule.gcn.search import ArchitectureSearch
 from noctule.gcn.settings import Elites, Generations, PopulationSize, SearchSettings
 from noctule.learning.angles import sensors_at, steering_of
+from noctule.learning.bins import steering_classes
 from noctule.learning.judge import LogJudge
 from noctule.learning.labelling import (
     LabelKind,
@@ -26,7 +27,6 @@ from noctule.learning.labelling import (
     is_steering,
     named_classes,
     rarest_first,
-    steering_classes,
     steering_values,
 )
 from noctule.learning.marks import training_marks
@@ -99,12 +99,13 @@ def evolve_from_log(
     rows = _thinned(labelling.indices, _ROWS_FOR_TABLES)
     scores = judge.trainer.final_scores(genome, log.distances_mm[rows], labelling.indices[rows])
     notes: dict[str, Any] = {"version": __version__, "settings": described, "log_columns": len(log.column_names)}
+    notes |= {"log_format": log.remembered()}
     notes |= training_marks(log.distances_mm) | ({"bin_edges": labelling.edges} if labelling.edges else {})
     model = Model(sensors, classes[genome.classes], judge.trainer.architecture(genome), scores, notes=notes)
     if out and folder:
         save_model(model, out)
         _plot(history, folder.path / "fitness.png")
-    return Evolved(model, validation, history)
+    return Evolved(model, validation, history, labelling.notes)
 
 
 def _classes(log: Log, settings: LogSearch) -> tuple[dict[int, Labelling], NDArray[np.float64] | None]:
@@ -116,7 +117,7 @@ def _classes(log: Log, settings: LogSearch) -> tuple[dict[int, Labelling], NDArr
         labelling = rarest_first(named_classes(log)) if settings.method == "paper" else named_classes(log)
         return {len(labelling.names): labelling}, None
     counts = (5, 7, 9, 11) if settings.method == "paper" else (3, 5, 7, 9, 11)
-    return steering_classes(log, counts), steering_values(log)
+    return steering_classes(log, counts, may_be_classes=settings.labels == "auto"), steering_values(log)
 
 
 def _judge(

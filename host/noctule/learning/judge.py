@@ -10,7 +10,8 @@ from noctule.gcn.cost import decision_us
 from noctule.gcn.genome import Genome
 from noctule.gcn.search import paper_fitness
 from noctule.gcn.train import logits_per_step
-from noctule.learning.labelling import Labelling, straight_value
+from noctule.learning.bins import straight_value
+from noctule.learning.labelling import Labelling
 from noctule.learning.score import Score
 from noctule.learning.trainer import SHAPES, Trainer
 from noctule.runs.folder import Figures

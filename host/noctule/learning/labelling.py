@@ -1,8 +1,7 @@
-"""From a log's labels to classes: named ones as they are, and steering values in bins."""
+"""From a log's labels to classes: those that it names, or those of a model."""
 
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -11,16 +10,14 @@ from numpy.typing import NDArray
 from noctule.errors import BadInput
 from noctule.gcn.model import Model
 from noctule.logs.log import Log
-from noctule.logs.names import label_key, label_name
-from noctule.logs.numbers import format_number, parse_number
+from noctule.logs.names import key_among, label_key, merged_labels
+from noctule.logs.numbers import format_number, parse_number, parse_numbers
 from noctule_fw.model_file import MAX_CLASSES
 
 LabelKind = Literal["auto", "classes", "steering"]
 
-_MOST_BINS = 11
+MOST_BINS = 11
 _SAME_TURN_DEG = 15
-_SMALLEST_BIN_SHARE = 0.005
-_SMALLEST_BIN_ROWS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,20 +27,22 @@ class Labelling:
     """Each row's class."""
     edges: tuple[float, ...] = ()
     """Where the bins meet, if the classes are bins."""
+    notes: tuple[str, ...] = ()
+    """Sentences on the labels that were counted as others."""
 
 
 def label_values(log: Log) -> NDArray[np.float64]:
     """Each row's label as a number, or NaN."""
-    numbers = {text: parse_number(text) for text in set(log.labels)}
-    values = np.array([numbers[text] for text in log.labels], float)
-    return np.where(np.isfinite(values), values, np.nan)
+    texts = list(set(log.labels))
+    numbers = dict(zip(texts, parse_numbers(texts).tolist(), strict=True))
+    return np.array([numbers[text] for text in log.labels], float)
 
 
 def steering_values(log: Log) -> NDArray[np.float64]:
     values = label_values(log)
     if np.isnan(values).any():
         row = int(np.isnan(values).argmax())
-        raise BadInput(f"{log.where(row)}: the steering value {log.labels[row]!r:.40} is not a number; mend it.")
+        raise _stray(log, row, "is not a number, as steering must be")
     return values
 
 
@@ -53,75 +52,73 @@ def is_steering(log: Log, kind: LabelKind) -> bool:
         return kind == "steering"
     values = label_values(log)
     _, rows = np.unique(values[~np.isnan(values)], return_counts=True)
-    return log.labels_are_degrees or len(rows) > MAX_CLASSES or (len(rows) > _MOST_BINS and bool(rows.min() == 1))
+    return log.labels_are_degrees or len(rows) > MAX_CLASSES or (len(rows) > MOST_BINS and bool(rows.min() == 1))
 
 
 def named_classes(log: Log) -> Labelling:
     """One class for each label, under its commonest spelling."""
-    spellings = Counter(log.labels.tolist())
-    keys = {text: label_key(text) for text in spellings}
-    names: dict[str, str] = {}
-    for text in sorted(spellings, key=lambda text: (-spellings[text], text)):
-        names.setdefault(keys[text], label_name(text))
-    order = {key: index for index, key in enumerate(sorted(names, key=lambda key: (parse_number(key) or 0, key)))}
-    indices = np.array([order[keys[text]] for text in log.labels])
+    classes, notes = merged_labels(Counter(log.labels.tolist()))
+    names = sorted(set(classes.values()), key=lambda name: (parse_number(name) or 0, label_key(name)))
+    order = {name: index for index, name in enumerate(names)}
+    indices = np.array([order[classes[text]] for text in log.labels])
     rows = np.bincount(indices)
     if len(rows) > 2 * MAX_CLASSES or (len(rows) > MAX_CLASSES and rows.min() > 1):
         raise BadInput(f"The log has {len(rows)} different labels, over the limit of {MAX_CLASSES}; check --label.")
     if rows.min() == 1:
-        row = int((rows[indices] == 1).argmax())
-        raise BadInput(f"{log.where(row)}: the label {log.labels[row]!r:.40} occurs only once; mend or remove it.")
+        raise _stray(log, int((rows[indices] == 1).argmax()), "occurs only once")
     if len(rows) == 1:
-        raise _one_class(log)
-    return Labelling(tuple(names[key] for key in order), indices)
+        raise one_class(log)
+    return Labelling(tuple(names), indices, notes=tuple(notes))
 
 
 def rarest_first(labelling: Labelling) -> Labelling:
     """Ties go to the first class, and set cells tie in favour of the common ones, which fill them up."""
     order = np.argsort(np.bincount(labelling.indices), kind="stable")
-    return Labelling(tuple(labelling.names[index] for index in order), np.argsort(order)[labelling.indices])
-
-
-def steering_classes(log: Log, counts: Iterable[int]) -> dict[int, Labelling]:
-    """Bins for each of `counts`, by the number of bins that turn out to have enough rows."""
-    values = steering_values(log)
-    labellings: dict[int, Labelling] = {}
-    for count in counts:
-        centres = _centres(values, count)
-        edges = tuple(((centres[:-1] + centres[1:]) / 2).tolist())
-        if edges:
-            labelling = Labelling(tuple(map(format_number, centres)), np.searchsorted(edges, values), edges)
-            labellings.setdefault(len(centres), labelling)
-    if not labellings:
-        raise _one_class(log)
-    return dict(sorted(labellings.items()))
-
-
-def straight_value(values: NDArray[np.float64]) -> float:
-    """Zero if the values have both signs. For a servo's 90 or 1500, the median."""
-    return 0.0 if values.min() < 0 < values.max() else float(np.percentile(values, 50, method="nearest"))
+    names = tuple(labelling.names[index] for index in order)
+    return replace(labelling, names=names, indices=np.argsort(order)[labelling.indices])
 
 
 def classes_for_model(log: Log, model: Model) -> Labelling:
     """Each row's class among the model's, and then among classes for the steering that the model lacks."""
     names, edges = tuple(model.class_names), model.notes.get("bin_edges")
-    if log.labels_are_degrees and model.angles_known:
-        return _by_angle(steering_values(log), model)
+    if model.angles_known and (steer_deg := label_degrees(log, model)) is not None:
+        return _by_angle(steer_deg, model)
     if edges:
         values, low, high = steering_values(log), float(names[0]), float(names[-1])
         if not 2 * low - high <= (middle := np.median(values)) <= 2 * high - low:
             raise BadInput(f"The model steers from {low:g} to {high:g}, but the log round {middle:g}; check --label.")
         return Labelling(names, np.searchsorted(edges, values))
-    known = {label_key(name): index for index, name in enumerate(names)}
-    by_text = {text: known.get(label_key(text), -1) for text in set(log.labels)}
+    spellings = Counter(log.labels.tolist())
+    known = {key_among(name, spellings): index for index, name in enumerate(names)}
+    known |= {label_key(name): index for index, name in enumerate(names)}
+    by_text = {text: known.get(label_key(text), -1) for text in spellings}
     indices = np.array([by_text[text] for text in log.labels])
     if indices.min() < 0:
-        row = int(indices.argmin())
+        raise _stray(log, int(indices.argmin()), f"is none of the model's classes ({', '.join(names)})")
+    return Labelling(names, indices, notes=tuple(merged_labels(spellings)[1]))
+
+
+def label_degrees(log: Log, model: Model) -> NDArray[np.float64] | None:
+    """Numbers are degrees in Noctule's own logs, and for a model that has angles but only words for its classes."""
+    if log.labels_are_degrees:
+        return steering_values(log)
+    if not (model.angles_known and np.isnan(parse_numbers(model.class_names)).all()):
+        return None
+    if np.isnan(label_values(log)).mean() > 0.5:
+        return None
+    return checked_degrees(steering_values(log), f"{log.paths[0]}: the label")
+
+
+def checked_degrees(values: NDArray[np.float64], source: str) -> NDArray[np.float64]:
+    """Codes such as -1, 0 and 1 would all pass for straight on, and a servo's 90 for a hard left."""
+    sizes = np.abs(values[~np.isnan(values)])
+    is_servo = sizes.size and np.nanmin(values) > 0 and np.percentile(sizes, 90) > 90
+    if is_servo or sizes.max(initial=0) > 180 or 0 < sizes.max(initial=0) <= np.pi:
         raise BadInput(
-            f"{log.where(row)}: the label {log.labels[row]!r:.40} is none of the model's classes "
-            f"({', '.join(names)}); mend it, or leave it out with --keep."
+            f"{source} runs from {np.nanmin(values):g} to {np.nanmax(values):g}, which are no degrees of steering; "
+            "give it in degrees, with 0 straight on and left positive."
         )
-    return Labelling(names, indices)
+    return values
 
 
 def _by_angle(steer_deg: NDArray[np.float64], model: Model) -> Labelling:
@@ -132,28 +129,12 @@ def _by_angle(steer_deg: NDArray[np.float64], model: Model) -> Labelling:
     return Labelling((*model.class_names, *(f"{format_number(angle)}° (no class)" for angle in lacking)), indices)
 
 
-def _centres(values: NDArray[np.float64], count: int) -> NDArray[np.float64]:
-    """Evenly spread on each side of straight, then moved to the medians of their rows, as in k-means."""
-    straight = straight_value(values)
-    low, high = np.percentile(values, [0.2, 99.8])
-    side = count // 2 + 1
-    centres = np.unique([*np.linspace(low, straight, side), *np.linspace(straight, high, side)])
-    ordered = np.sort(values)
-    fewest = max(_SMALLEST_BIN_ROWS, _SMALLEST_BIN_SHARE * len(values))
-    for _ in range(50):
-        bins = np.split(ordered, np.searchsorted(ordered, (centres[:-1] + centres[1:]) / 2, side="right"))
-        sizes = [len(rows) for rows in bins]
-        if min(sizes) < fewest and len(centres) > 1:
-            centres = np.delete(centres, np.argmin(sizes))
-            continue
-        medians = np.array([rows[len(rows) // 2] for rows in bins])
-        moved = np.where(centres == straight, straight, medians)
-        if (moved == centres).all():
-            break
-        centres = moved
-    return centres
+def _stray(log: Log, row: int, fault: str) -> BadInput:
+    return BadInput(
+        f"{log.where(row)}: the label {log.labels[row]!r:.40} {fault}; mend it, or leave it out with --keep."
+    )
 
 
-def _one_class(log: Log) -> BadInput:
+def one_class(log: Log) -> BadInput:
     commonest = Counter(log.labels.tolist()).most_common(1)[0][0]
     return BadInput(f"The log has a single class, {commonest!r:.40}; check --label, or record some turns.")

@@ -1,48 +1,105 @@
 """A model's inputs for the rows of a log. One from the simulator also reads the bearing and its own past."""
 
-from pathlib import Path
+import re
 
 import numpy as np
 from numpy.typing import NDArray
 
+from noctule.errors import BadInput
 from noctule.gcn.model import Model
-from noctule.logs.layout import fold
-from noctule.logs.log import OWN_TURN, Log, LogFormat, log_from_table, own_sensor_columns
-from noctule.logs.table import read_table
+from noctule.learning.labelling import checked_degrees
+from noctule.logs.log import OWN_LABEL, OWN_TURN, Log, own_sensor_columns
+from noctule.logs.names import fold, label_key
+from noctule.logs.table import Column, Table
 from noctule_fw.memory import Memory
+from noctule_fw.model_file import NO_ECHO_MM
 
-_MOTION = ("time_ms", "bearing_deg", OWN_TURN, "overridden")
+_TIME, _BEARING, _STEERING = "time_ms", "bearing_deg", OWN_TURN
+_HEADINGS = {
+    _TIME: r"(t|time|time_?stamp|elapsed|clock|millis|micros|ms|seconds)([ _(\[]+[muµ]?s(ec)?[)\]]?)?",
+    _BEARING: r"bearing([ _(\[]+deg[)\]]?)?",
+    _STEERING: f"{OWN_TURN}|{OWN_LABEL}",
+}
+_CURES = {
+    _TIME: "a column time_ms",
+    _BEARING: "a column bearing_deg (0 for a drive with no goal)",
+    _STEERING: "the steering in degrees as --label",
+}
+_NEEDS = {
+    **dict.fromkeys(("bearing", "bearing_wound", "direction"), (_BEARING,)),
+    **dict.fromkeys(("bearing_slow", "off_course"), (_TIME, _BEARING)),
+    **dict.fromkeys(("turn_fast", "turn_slow"), (_TIME, _STEERING)),
+    "obstacle": (_BEARING, _STEERING),
+}
+"""Any other signal needs all three."""
+_SHORTEST_ROW_MS = 2
 
 
-def model_inputs(model: Model, log: Log) -> tuple[NDArray[np.int16], list[str]]:
-    """[row, input], for `Model.decide`; and a sentence for each file that cannot tell the signals, which are then 0."""
-    inputs, notes = np.pad(log.distances_mm, ((0, 0), (0, len(model.signals)))), []
-    for index, path in enumerate(log.paths if model.signals else ()):
-        if replayed := _replay(model, path):
-            lines, signals = replayed
-            rows = log.origins[:, 0] == index
-            inputs[rows, len(log.sensors) :] = signals[np.searchsorted(lines, log.origins[rows, 1])]
-        else:
-            notes.append(
-                f"{path} tells no bearing or motion, so the model answers each row as if it set off to wander."
-            )
-    return inputs, notes
+def model_inputs(model: Model, log: Log) -> NDArray[np.int16]:
+    """[row, input], for `Model.decide`. Refuses a log from which the model's signals cannot be worked out."""
+    inputs = np.pad(log.distances_mm, ((0, 0), (0, len(model.signals))))
+    for index, table in enumerate(log.tables if model.signals else ()):
+        rows, positions = log.origins[:, 0] == index, log.positions(index)
+        # Rows that were left out still moved the robot. No signal remembers their distances.
+        whole = np.full((len(table.lines), inputs.shape[1]), NO_ECHO_MM, np.int16)
+        whole[positions] = inputs[rows]
+        _replay(model, table, _motion_columns(model, table, log.form.label), whole)
+        inputs[rows] = whole[positions]
+    return inputs
 
 
-def _replay(model: Model, path: Path) -> tuple[NDArray[np.int32], NDArray[np.int16]] | None:
-    """Each row's line and signals. All rows count, whichever of them are then kept."""
-    table = read_table(path, _MOTION)
-    if not (own_sensor_columns(table) and set(_MOTION) <= {fold(column.heading) for column in table.columns}):
-        return None
-    whole = log_from_table(table, LogFormat(), labelled=False)
-    time_ms, bearing_deg, steer_deg, overridden = (table.numbers(table.column(name), "a number") for name in _MOTION)
-    inputs = np.pad(whole.distances_mm, ((0, 0), (0, len(model.signals)))).tolist()
-    elapsed_ms, bearing_deg = np.diff(time_ms, prepend=time_ms[0]), np.nan_to_num(bearing_deg)
-    memory = Memory(list(whole.sensors), list(model.signals))
-    for row, values in enumerate(inputs):
+def _motion_columns(model: Model, table: Table, label: str | None) -> dict[str, Column]:
+    # In Noctule's own logs, the turn that the wheels made comes after the person's steering.
+    found = {need: c for need, name in _HEADINGS.items() for c in table.columns if re.fullmatch(name, fold(c.heading))}
+    if _STEERING not in found and label and "," not in label:
+        found[_STEERING] = table.column(label)
+    needs = {need for signal in model.signals for need in _NEEDS.get(signal, _HEADINGS)}
+    if lacking := [cure for need, cure in _CURES.items() if need in needs and need not in found]:
+        raise BadInput(
+            f"The model also reads the bearing or its own past, which {table.path} does not tell; "
+            f"give {' and '.join(lacking)}, or evolve a model from this log."
+        )
+    return {need: found[need] for need in needs}
+
+
+def _replay(model: Model, table: Table, columns: dict[str, Column], inputs: NDArray[np.int16]) -> None:
+    zeros = np.zeros(len(inputs))
+    elapsed_ms = _elapsed_ms(table, columns[_TIME]) if _TIME in columns else zeros
+    bearing_deg = np.nan_to_num(table.numbers(columns[_BEARING], "a bearing")) if _BEARING in columns else zeros
+    steer_deg = _steer_deg(model, table, columns[_STEERING]) if _STEERING in columns else zeros
+    marks = {
+        fold(c.heading): table.numbers(c, "0 or 1") for c in table.columns if c.heading in ("moving", "overridden")
+    }
+    overridden = marks.get("overridden", zeros) > 0
+    stands = np.isnan(steer_deg) | ((marks.get("moving", zeros + 1) == 0) & ~overridden)
+    memory = Memory(list(model.sensors), list(model.signals))
+    for row in range(len(inputs)):
+        values = inputs[row].tolist()
         memory.fill(values, bearing_deg[row], elapsed_ms[row])
-        if np.isnan(steer_deg[row]):
+        inputs[row] = values
+        if stands[row]:
             memory.forget()
         else:
-            memory.steered(round(np.clip(steer_deg[row], -180, 180)), is_blocked=overridden[row] > 0)
-    return table.lines, np.array(inputs, np.int16)[:, len(whole.sensors) :]
+            memory.steered(round(steer_deg[row]), is_blocked=overridden[row])
+
+
+def _elapsed_ms(table: Table, column: Column) -> NDArray[np.float64]:
+    """Rows are 2 ms to 2 s apart, which tells seconds from milliseconds and microseconds."""
+    times = table.numbers(column, "a time in numbers")
+    steps = np.diff(times, prepend=times[0])
+    usual = np.median(np.nan_to_num(steps[1:])) if len(steps) > 1 else _SHORTEST_ROW_MS
+    if usual <= 0:
+        raise BadInput(f"{table.path}: {column.name} does not rise from row to row; log the time in milliseconds.")
+    scale = 1 if fold(column.heading) == _TIME else 1000.0 ** -np.floor(np.log10(usual / _SHORTEST_ROW_MS) / 3)
+    return steps * scale
+
+
+def _steer_deg(model: Model, table: Table, column: Column) -> NDArray[np.float64]:
+    """NaN where the robot stood. The steering may also be written as the model's classes."""
+    angles = {label_key(name): angle_deg for name, angle_deg in model.classes}
+    if any(column.texts) and all(label_key(text) in angles for text in column.texts if text):
+        return np.array([angles.get(label_key(text)) for text in column.texts], float)[column.codes]
+    steer_deg = table.numbers(column, "steering in degrees")
+    if own_sensor_columns(table):
+        return np.clip(steer_deg, -180, 180)
+    return checked_degrees(steer_deg, f"{table.path}: {column.name}")

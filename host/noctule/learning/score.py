@@ -12,8 +12,8 @@ from noctule.gcn.model import Model
 from noctule.learning.labelling import classes_for_model
 from noctule.learning.marks import training_rows_among
 from noctule.learning.replay import model_inputs
-from noctule.logs.layout import fold
 from noctule.logs.log import Log
+from noctule.logs.names import fold
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,9 +68,8 @@ class Score:
 def score_on_log(model: Model, log: Log) -> Score:
     check_sensors(model, log)
     labels = classes_for_model(log, model)
-    inputs, notes = model_inputs(model, log)
-    score = Score.of(labels.names, labels.indices, model.decide(inputs))
-    return replace(score, training_rows=training_rows_among(log.distances_mm, model.notes), notes=notes)
+    score = Score.of(labels.names, labels.indices, model.decide(model_inputs(model, log)))
+    return replace(score, training_rows=training_rows_among(log.distances_mm, model.notes), notes=labels.notes)
 
 
 def check_sensors(model: Model, log: Log) -> None:

@@ -8,11 +8,12 @@ from numpy.typing import NDArray
 
 from noctule.errors import BadInput
 from noctule.gcn.model import whole_millimetres
-from noctule.logs.numbers import groups_thousands
+from noctule.logs.numbers import MM_PER_UNIT, groups_thousands, parse_numbers, split_unit
 from noctule.logs.table import Column, Table
 
-MM_PER_UNIT = {"mm": 1, "cm": 10, "m": 1000}
-_UNIT_IN_HEADING = re.compile(r"[_ (\[](mm|cm|m)[)\]]?$", re.IGNORECASE)
+_UNIT_IN_HEADING = re.compile(r"[_ (\[](mm|cm|m|(?<=[(\[])in|inch|inches)[)\]]?$", re.IGNORECASE)
+_NOT_NO_ECHO = re.compile(r"\d|^#|close|near|short|min|block", re.IGNORECASE)
+_NO_ROOM_MM = 6  # its whole range in metres
 _SMALLEST_ROOM_MM = 60  # an HC-SR04 starts at 20 mm
 _SMALLEST_ROOM_UNSTATED_MM = 450  # its whole range in centimetres
 _LARGEST_USUAL_MM = 7000  # its range is 4 m
@@ -20,28 +21,34 @@ _ROWS_TO_JUDGE = 20
 
 
 def read_distances(
-    table: Table, columns: Sequence[Column], kept: NDArray[np.bool_], unit: str | None, no_echo_above: float | None
-) -> NDArray[np.int16]:
-    """[row, sensor]. Without a `unit`, a heading such as `front_cm` gives it, or else it is millimetres."""
-    units = [unit or heading_unit(column) for column in columns]
-    distances_mm = np.empty((kept.sum(), len(columns)))
+    table: Table,
+    columns: Sequence[Column],
+    kept: NDArray[np.bool_],
+    unit: str | None,
+    no_echo_above: float | None,
+    usual_unit: str = "mm",
+) -> tuple[NDArray[np.int16], list[str]]:
+    """[row, sensor], and sentences. The unit is the cell's own, or `unit`, or the heading's, or else `usual_unit`."""
+    units = [unit or _own_unit(column) for column in columns]
+    distances_mm, notes = np.empty((kept.sum(), len(columns))), []
     # A sonar that never reads under 1,000 mm cannot show by itself what its marks mean.
     all_grouped = groups_thousands([text for column in columns for text in column.texts])
     for index, column in enumerate(columns):
-        scale = MM_PER_UNIT[units[index] or "mm"]
-        thousands = scale == 1 and (all_grouped or groups_thousands(column.texts))
-        readings = table.numbers(column, "a distance", kept=kept, thousands=thousands)
-        if counts_up(readings) and len(readings) >= 100:
+        written = [split_unit(text)[1] or units[index] or usual_unit for text in column.texts]
+        scales = np.array([MM_PER_UNIT.get(name, np.nan) for name in written])
+        thousands = bool((scales == 1).all()) and (all_grouped or groups_thousands(column.texts))
+        numbers = parse_numbers(column.texts, thousands=thousands)
+        notes += _check_words(table, column, kept, np.where(np.isnan(scales), np.nan, numbers))
+        codes = column.codes[kept]
+        if counts_up(numbers[codes]) and len(codes) >= 100:
             raise BadInput(f"{table.path}: {column.name} only counts up, like a clock; leave it out of --sensors.")
-        too_far = readings > (np.inf if no_echo_above is None else no_echo_above)
-        distances_mm[:, index] = np.where(too_far | (readings <= 0), np.nan, readings) * scale
-    _check_scale(table, distances_mm, units[0] if all(units) else None)
-    return whole_millimetres(distances_mm)
-
-
-def heading_unit(column: Column) -> str | None:
-    found = _UNIT_IN_HEADING.search(column.heading)
-    return found[1].lower() if found else None
+        too_far = numbers > (np.inf if no_echo_above is None else no_echo_above)
+        distances_mm[:, index] = (np.where(too_far | (numbers <= 0), np.nan, numbers) * scales)[codes]
+    if np.isnan(distances_mm).all() and len(distances_mm) >= _ROWS_TO_JUDGE:
+        names = ", ".join(column.name for column in columns)
+        raise BadInput(f"{table.path} has no echo in any row of {names}; check --sensors and --no-echo-above.")
+    notes += _check_scale(table, distances_mm, units[0] or usual_unit, is_stated=all(units))
+    return whole_millimetres(distances_mm), notes
 
 
 def counts_up(values: NDArray[np.float64]) -> bool:
@@ -49,24 +56,38 @@ def counts_up(values: NDArray[np.float64]) -> bool:
     return len(values) >= _ROWS_TO_JUDGE and bool((np.diff(values) > 0).all())
 
 
-def _check_scale(table: Table, distances_mm: NDArray[np.float64], unit: str | None) -> None:
+def _own_unit(column: Column) -> str | None:
+    found = _UNIT_IN_HEADING.search(column.heading)
+    in_cells = (unit for text in column.texts if (unit := split_unit(text)[1]) in MM_PER_UNIT)
+    return found[1].lower() if found else next(in_cells, None)
+
+
+def _check_words(table: Table, column: Column, kept: NDArray[np.bool_], numbers: NDArray[np.float64]) -> list[str]:
+    """One phrase that recurs among the distances is the logger's own for no echo, in whatever language."""
+    rows = np.bincount(column.codes[kept], minlength=len(numbers))
+    is_word = column.words(numbers) & (rows > 0)
+    if is_word.sum() == 1 and rows[is_word][0] > 1 and (numbers > 0).any():
+        word = column.texts[is_word.argmax()]
+        if not _NOT_NO_ECHO.search(word):
+            return [f"{table.path}: took {word!r:.40}, in {rows[is_word][0]} rows of {column.name}, for no echo."]
+    table.refuse(column, is_word[column.codes] & kept, "a distance")
+    return []
+
+
+def _check_scale(table: Table, distances_mm: NDArray[np.float64], unit: str, *, is_stated: bool) -> list[str]:
     echoes = distances_mm[~np.isnan(distances_mm)]
-    if not echoes.size and len(distances_mm) >= _ROWS_TO_JUDGE:
-        raise BadInput(f"{table.path} has no echo in any row; check --sensors and --no-echo-above.")
     # The largest value is often a logger's code for no echo, such as 65535.
     below_top = echoes[echoes < echoes.max(initial=0)]
     usual = below_top if below_top.size else echoes
     if not usual.size:
-        return
+        return []
     far_mm, middle_mm = np.percentile(usual, [90, 50])
-    may_be_cm = unit is None and len(distances_mm) >= _ROWS_TO_JUDGE and far_mm < _SMALLEST_ROOM_UNSTATED_MM
-    if far_mm < _SMALLEST_ROOM_MM or may_be_cm:
-        raise BadInput(
-            f"{table.path}, read in {unit or 'mm'}, shows a room only {far_mm:.3g} mm wide; "
-            "give its real unit with --unit mm, cm or m."
-        )
+    read, cure = f"{table.path}, read in {unit},", "give its real unit with --unit mm, cm or m"
     if middle_mm > _LARGEST_USUAL_MM:
-        raise BadInput(
-            f"{table.path}, read in {unit or 'mm'}, has a usual distance of {middle_mm / 1000:,.0f} m; "
-            "give its real unit with --unit mm, cm or m."
-        )
+        raise BadInput(f"{read} has a usual distance of {middle_mm / 1000:,.0f} m; {cure}.")
+    if far_mm >= (_SMALLEST_ROOM_MM if is_stated else _SMALLEST_ROOM_UNSTATED_MM):
+        return []
+    is_sure = not is_stated and (len(distances_mm) >= _ROWS_TO_JUDGE or far_mm < _SMALLEST_ROOM_MM)
+    if is_sure or far_mm < _NO_ROOM_MM:
+        raise BadInput(f"{read} shows a room only {far_mm:.3g} mm wide; {cure}.")
+    return [f"{read} has hardly a distance over {far_mm:.3g} mm; if that is wrong, {cure}."]

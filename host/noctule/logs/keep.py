@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from noctule.errors import BadInput
-from noctule.logs.layout import fold
-from noctule.logs.numbers import is_missing, parse_number, parse_numbers
+from noctule.logs.names import CODE, key_among, label_key
+from noctule.logs.numbers import parse_number, parse_numbers
 from noctule.logs.table import Table
 
 _COMPARISONS = {
@@ -39,14 +39,15 @@ class Condition:
         return cls(parts[1].strip(), parts[2], parts[3].strip())
 
     def holds(self, table: Table) -> NDArray[np.bool_]:
-        """For each row. An empty cell meets no condition on a number."""
+        """For each row. An empty cell or a stray word meets no condition on a number."""
         column, compare = table.column(self.column), _COMPARISONS[self.comparison]
         wanted = parse_number(self.value)
-        if wanted is None:
-            return np.array([compare(fold(text), fold(self.value)) for text in column.texts])[column.codes]
+        if wanted is None or (self.comparison[0] in "=!" and CODE.fullmatch(self.value)):
+            key = key_among(self.value, column.texts)
+            return np.array([compare(label_key(text), key) for text in column.texts])[column.codes]
         numbers = parse_numbers(column.texts)
-        words = [text for text, number in zip(column.texts, numbers, strict=True) if np.isnan(number)]
-        if word := next((word for word in words if not is_missing(word)), None):
+        if (is_word := column.words(numbers))[column.codes].mean() > 0.5:
+            word = column.texts[is_word.argmax()]
             raise BadInput(f"--keep compares {column.name} with a number, but it holds {word!r:.40}; use = or !=.")
         met: NDArray[np.bool_] = compare(numbers, wanted) & ~np.isnan(numbers)
         return met[column.codes]

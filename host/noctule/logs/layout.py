@@ -1,106 +1,142 @@
-"""Finds a text table's separator, header and first row of data, from its first lines."""
+"""The table in a log's first lines: of all the ways to split them, the commonest shape of line with most numbers."""
 
-import csv
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import pairwise
 
+from noctule.logs.line import CLOCK, is_comment, is_number, is_value, pair_pattern, split_cells, split_pairs
+from noctule.logs.names import fold
 from noctule.logs.numbers import is_missing, parse_number
 
-_SEPARATORS = ("\t", ";", ",", "|", " ")  # of equally good ones, the first wins
-_SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]|#N/A|#{3,}")
-_MONITOR_TIME = re.compile(r"^[\d:.]+ -> ")
-_NAME_BEFORE_VALUE = re.compile(r"\b([A-Za-z_]\w*) ?[:=] ?")
-_NAMED_NUMBER = re.compile(_NAME_BEFORE_VALUE.pattern + r"-?\d")
-_BLANKS = re.compile(r"\s+")
+Lines = Iterable[tuple[int, str]]
+Rows = Iterator[tuple[int, str, list[str] | None]]
+"""A line's number and text, with its row's cells, or None if it is skipped."""
+
+_SEPARATORS = ("\t", ";", ",", "|", " ", "")  # of equally good ones, the first wins
+_STALE_LINES = 10  # a monitor shows a few of the last run before the board resets and prints its header
 
 
-@dataclass(frozen=True)
-class Layout:
-    separator: str
-    width: int
-    first_row: int
-    """The index of the first line of data."""
-    header: list[str] | None
-    """It may have another length than `width`."""
-    stray_lines: list[int]
-    """The numbers of the lines above the data that look like data of another width."""
+class CellLayout:
+    """Rows of one width, perhaps under a header."""
+
+    def __init__(self, lines: Sequence[str], separator: str, wanted: set[str]) -> None:
+        self._separator = separator
+        rows = [split_cells(line, separator) for line in lines]
+        weights = [0 if is_comment(line) else sum(map(is_value, row)) for line, row in zip(lines, rows, strict=True)]
+        by_width: Counter[int] = Counter()
+        for row, weight in zip(rows, weights, strict=True):
+            by_width[len(row)] += weight
+        self.width, self.weight = by_width.most_common(1)[0]
+        full = [row for row, weight in zip(rows, weights, strict=True) if weight and len(row) == self.width]
+        self._numeric = [
+            at
+            for at, cells in enumerate(zip(*full, strict=True))
+            if 2 * sum(map(is_number, cells)) > sum(not is_missing(cell) for cell in cells)
+        ]
+        self._seen: set[tuple[int, str]] = set()
+        self._seen = {place for row in full if not self._is_message(row) for place in enumerate(row)}
+        first = next((rows.index(row) for row in full if not self._is_message(row)), 0)
+        # "left" can be both a sonar and a label.
+        counts = Counter(fold(cell) for row in full for cell in row)
+        headings = {name for name in wanted if counts[name] <= 2}
+        named = [at for at in range(first, len(rows)) if headings & set(map(fold, rows[at]))]
+        headers = {at: split_cells(lines[at].lstrip("#/ ") or " ", separator) for at in [*range(first)][::-1] + named}
+        likeness = {at: _likeness(cells, self.width, wanted) for at, cells in headers.items()}
+        at = max((at for at in headers if any(likeness[at])), key=likeness.__getitem__, default=-1)
+        self.header = headers.get(at)
+        self._top = at + 1 if at < first + _STALE_LINES else 0
+
+    def rows(self, lines: Lines) -> Rows:
+        separator, width, header, top = self._separator, self.width, self.header, self._top
+        first, last = min(self._numeric, default=0), max(self._numeric, default=0)
+        for number, line in lines:
+            cells = split_cells(line, separator)
+            if not any(cells) or cells == header or (not line[0].isdigit() and is_comment(line)):
+                continue
+            fits = number > top and len(cells) >= width and not any(cells[width:]) and "\0" not in line[1:]
+            is_row = fits and ((cells[first][-1:] + cells[last][-1:]).isdigit() or not self._is_message(cells))
+            yield number, line, cells[:width] if is_row else None
+
+    def _is_message(self, cells: list[str]) -> bool:
+        """Mostly words where rows have numbers. One spoilt cell does not make a message, nor words that rows hold."""
+        places = [(at, cells[at]) for at in self._numeric if cells[at]] or [p for p in enumerate(cells) if p[1]]
+        words = (not (place in self._seen or is_value(place[1]) or re.search(CLOCK, place[1])) for place in places)
+        return 2 * sum(words) > len(places)
 
 
-def split_cells(line: str, separator: str) -> list[str]:
-    line = _undressed(line)
-    if separator == " ":
-        line = _BLANKS.sub(" ", line.strip())
-    quoted = '"' in line
-    cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True)) if quoted else line.split(separator)
-    return [cell.strip() for cell in cells]
+class PairLayout:
+    """Rows of the same names, on one line or on several that take turns."""
+
+    def __init__(self, lines: Sequence[str], pattern: re.Pattern[str], wanted: set[str], label: str) -> None:
+        self._pattern = pattern
+        shapes = []
+        weights: Counter[tuple[str, ...]] = Counter()
+        for pairs in (split_pairs(line, pattern) for line in lines):
+            shapes.append(tuple(name for name, _ in pairs))
+            weights[shapes[-1]] += sum(is_value(value) for _, value in pairs)
+        parts, counts = [weights.most_common(1)[0][0]], Counter(shapes)
+        for shape, count in counts.most_common():
+            is_regular = count > max(1, 0.9 * counts[parts[0]] - 2) or (count > 1 and wanted & set(map(fold, shape)))
+            if shape and is_regular and not any(name in part for part in parts for name in shape if name):
+                parts.append(shape)
+        self._parts = _in_turn(shapes, parts, wanted, label)
+        self.header: list[str] | None = [name for part in self._parts for name in part]
+        # Split at blanks, the same lines give as many numbers, but no names.
+        self.width, self.weight = len(self.header), 2 * sum(weights[part] for part in parts)
+
+    def rows(self, lines: Lines) -> Rows:
+        known = set(self.header or ())
+        started: list[tuple[int, str, list[str]]] = []
+        for number, line in lines:
+            pairs = [pair for pair in split_pairs(line, self._pattern) if pair[0] in known]
+            names, by_name = tuple(name for name, _ in pairs), dict(pairs)
+            turn = next((at for at, part in enumerate(self._parts) if sorted(part) == sorted(names)), None)
+            if turn is not None and turn != len(started):
+                yield from ((number, line, None) for number, line, _ in started)
+                started = []
+            if turn == len(started):
+                part = self._parts[turn]
+                started.append((number, line, [v for _, v in pairs] if names == part else [by_name[n] for n in part]))
+            elif self.width == 1 and is_value(line.strip()) and re.search(r"[^\W\d]", line):
+                started.append((number, line, [line.strip()]))  # `Out of range`, in the place of `Range: 37`
+            elif line.strip() and not is_comment(line):
+                yield number, line, None
+            if len(started) == len(self._parts):
+                yield number, line, [cell for _, _, cells in started for cell in cells]
+                started = []
+        yield from ((number, line, None) for number, line, _ in started)
 
 
-def _undressed(line: str) -> str:
-    """Without the Arduino monitor's time, the `name:` of its plotter, or the brackets of a printed Python tuple."""
-    line = _MONITOR_TIME.sub("", line) if ">" in line else line
-    if line[:1] + line.rstrip()[-1:] in ("()", "[]"):
-        line = line.rstrip()[1:-1].replace("'", '"')
-    names_values = (":" in line or "=" in line) and len(_NAMED_NUMBER.findall(line)) > 1
-    return _NAME_BEFORE_VALUE.sub("", line) if names_values else line
+Layout = CellLayout | PairLayout
 
 
-def fold(text: str) -> str:
-    """The form in which names and labels are compared."""
-    return " ".join(text.casefold().split())
-
-
-def find_layout(lines: Sequence[str], names: Collection[str]) -> Layout | None:
+def find_layout(lines: Sequence[str], names: Collection[str], label: str) -> Layout | None:
     """`names` are columns that the user asked for. They tell the header from a title or a row of units."""
-    separator = max(_SEPARATORS, key=lambda candidate: _count_numbers(lines, candidate))
-    rows = [split_cells(line, separator) for line in lines]
-    numbered = [index for index, cells in enumerate(rows) if _numbers_in(cells) and not is_comment(cells)]
-    if not numbered:
-        return None
-    width = Counter(len(rows[index]) for index in numbered).most_common(1)[0][0]
-    full = [index for index in numbered if len(rows[index]) == width]
     wanted = {fold(name) for name in names if parse_number(name) is None}
-    first_row = _first_row(rows, full, wanted)
-    above = [_as_header(cells) for cells in rows[:first_row] if any(cells)]
-    header = max(reversed(above), key=lambda cells: _likeness(cells, width, wanted), default=None)
-    if header is not None and not any(_likeness(header, width, wanted)):
-        header = None
-    if len(names_in_row := _NAME_BEFORE_VALUE.findall(lines[first_row])) == width:
-        header = names_in_row
-    strays = [at for at in numbered if at < first_row and rows[at] != header and _is_mostly_numbers(rows[at])]
-    return Layout(separator, width, first_row, header, [at + 1 for at in strays])
+    layouts: list[Layout] = [PairLayout(lines, pair_pattern(words, names), wanted, fold(label)) for words in (4, 1)]
+    layouts += [CellLayout(lines, separator, wanted) for separator in _SEPARATORS]
+    return max(
+        (layout for layout in layouts if layout.weight),
+        key=lambda layout: (len(wanted & set(map(fold, layout.header or ()))), layout.weight),
+        default=None,
+    )
 
 
-def _first_row(rows: list[list[str]], full: list[int], wanted: set[str]) -> int:
-    """A row of data taken for a title would vanish unreported, so one spoilt cell or no echo at all will not do it."""
-    width = len(rows[full[0]])
-    numeric = [at for at in range(width) if 2 * _numbers_in([rows[index][at] for index in full]) > len(full)]
-    seen = Counter(fold(cell) for index in full for cell in rows[index])
-    headings = {name for name in wanted if seen[name] <= 2}  # "left" can be both a sonar and a label
-
-    def is_data(cells: list[str]) -> bool:
-        words = sum(parse_number(cells[at]) is None and not is_missing(cells[at]) for at in numeric)
-        return 2 * words < sum(bool(cells[at]) for at in numeric) and not headings & set(map(fold, cells))
-
-    def is_silent_data(cells: list[str]) -> bool:
-        return len(cells) == width and all(is_missing(cell) or seen[fold(cell)] > 2 for cell in cells)
-
-    first = next((index for index in full if is_data(rows[index])), full[0])
-    while first and is_silent_data(rows[first - 1]) and all(is_missing(rows[first - 1][at]) for at in numeric):
-        first -= 1
-    return first
-
-
-def is_comment(cells: Sequence[str]) -> bool:
-    return cells[0].startswith(("#", "//")) and not _SPREADSHEET_ERROR.fullmatch(cells[0])
-
-
-def _as_header(cells: list[str]) -> list[str]:
-    if not is_comment(cells):
-        return cells
-    first = cells[0].lstrip("#/ ")
-    return [first, *cells[1:]] if first else cells[1:]
+def _in_turn(
+    shapes: list[tuple[str, ...]], parts: list[tuple[str, ...]], wanted: set[str], label: str
+) -> list[tuple[str, ...]]:
+    """A capture can start in the middle of a row, so a row starts after a gap, or else after a label amid sonars."""
+    turns = [shape for shape in shapes if shape in parts]
+    rounds = Counter(tuple(turns[at : at + len(parts)]) for at in range(len(turns)))
+    order = list(next((order for order, _ in rounds.most_common() if len(set(order)) == len(parts)), parts))
+    order = (order * 2)[order.index(turns[0]) :][: len(parts)]
+    gaps = Counter(shape for before, shape in pairwise(shapes) if before not in parts)
+    after_gaps = [at for at, part in enumerate(order) if 2 * gaps[part] > turns.count(part)]
+    asked = [at for at, part in enumerate(order) if wanted & set(map(fold, part))]
+    after_label = [at + 1 for at in asked[1:-1] if label in map(fold, order[at])]
+    start = [*(after_gaps if len(after_gaps) == 1 else ()), *after_label, 0][0]
+    return order[start:] + order[:start]
 
 
 def _likeness(cells: list[str], width: int, wanted: set[str]) -> tuple[int, int]:
@@ -108,19 +144,3 @@ def _likeness(cells: list[str], width: int, wanted: set[str]) -> tuple[int, int]
     words = {fold(cell) for cell in cells if cell and parse_number(cell) is None}
     is_about_as_wide = abs(len(cells) - width) <= 1 and 2 * len(words) > width
     return len(words & wanted), len(words) * (1 + (len(cells) == width)) if is_about_as_wide else 0
-
-
-def _numbers_in(cells: Sequence[str]) -> int:
-    return sum(parse_number(cell) is not None for cell in cells)
-
-
-def _is_mostly_numbers(cells: Sequence[str]) -> bool:
-    return 2 * _numbers_in(cells) > len(cells)
-
-
-def _count_numbers(lines: Sequence[str], separator: str) -> int:
-    """In the lines of one width, so that a number in a title decides nothing."""
-    by_width: Counter[int] = Counter()
-    for cells in (split_cells(line, separator) for line in lines):
-        by_width[len(cells)] += _numbers_in(cells)
-    return max(by_width.values(), default=0)

@@ -4,18 +4,18 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from noctule.errors import BadInput
-from noctule.gcn.model import Sensor
-from noctule.logs.distances import MM_PER_UNIT, counts_up, read_distances
+from noctule.gcn.model import Model, Sensor
+from noctule.logs.distances import counts_up, read_distances
 from noctule.logs.keep import Condition
-from noctule.logs.layout import fold
-from noctule.logs.names import label_or_gap, printable_name
-from noctule.logs.numbers import parse_numbers
-from noctule.logs.steering import label_column
+from noctule.logs.names import fold, label_or_gap, printable_name
+from noctule.logs.numbers import MM_PER_UNIT, parse_numbers
+from noctule.logs.steering import label_column, label_columns
 from noctule.logs.table import Column, Table, read_table
 from noctule_fw.model_file import MAX_CLASSES, MAX_SENSORS
 
@@ -41,39 +41,65 @@ class LogFormat:
     no_echo_above: float | None = None
     """In the log's own unit."""
     keep: Sequence[str] = ()
+    usual_unit: str | None = None
+    """For a log that states none. Left out, it is mm."""
 
 
 @dataclass(frozen=True, eq=False)
 class Log:
-    paths: tuple[Path, ...]
+    tables: tuple[Table, ...]
+    """Each file, with all its columns and rows."""
+    form: LogFormat
     sensors: tuple[Sensor, ...]
     distances_mm: NDArray[np.int16]
     """[row, sensor], with NO_ECHO_MM for no echo."""
     labels: NDArray[np.object_]
     """Each row's label as it was written, or "" where none was read."""
     origins: NDArray[np.int32]
-    """Each row's index in `paths`, and its line."""
-    column_names: tuple[str, ...]
-    """Of every column in the first file."""
+    """Each row's index in `tables`, and its line."""
     labels_are_degrees: bool
     notes: tuple[str, ...]
     """What was dropped, and why."""
 
+    @property
+    def paths(self) -> tuple[Path, ...]:
+        return tuple(table.path for table in self.tables)
+
+    @property
+    def column_names(self) -> tuple[str, ...]:
+        """Of every column in the first file."""
+        return tuple(_sensor(column).name for column in self.tables[0].columns)
+
     def where(self, row: int) -> str:
         return f"{self.paths[self.origins[row, 0]]} line {self.origins[row, 1]}"
 
+    def positions(self, file: int = 0) -> NDArray[np.intp]:
+        """Where this log's rows from one file stand among all the rows of its table."""
+        return np.searchsorted(self.tables[file].lines, self.origins[self.origins[:, 0] == file, 1])
 
-def read_logs(paths: Sequence[Path | str], form: LogFormat | None = None, *, labelled: bool = True) -> Log:
-    """The rows of all `paths`, in order. With `labelled`, only the rows that have a label."""
-    form = form or LogFormat()
-    logs = [log_from_table(open_table(Path(path), form), form, labelled=labelled) for path in paths]
+    def remembered(self) -> dict[str, Any]:
+        """For a model's notes: what its later logs from the same logger need not be told again."""
+        table, label = self.tables[0], self.form.label
+        headings = [column.heading for column in label_columns(table, label)] if label else []
+        options = {"label": all(headings) and ",".join(headings), "unit": self.form.unit}
+        return {name: value for name, value in {**options, "no_echo_above": self.form.no_echo_above}.items() if value}
+
+
+def read_logs(
+    paths: Sequence[Path | str], form: LogFormat | None = None, *, labelled: bool = True, model: Model | None = None
+) -> Log:
+    """The rows of all `paths`, in order. With `labelled`, only the rows that have a label.
+
+    If `form` names no sensors and a header has those of `model`, that log is read as the model's own was.
+    """
+    logs = [log_from_table(*open_table(Path(path), form or LogFormat(), model), labelled=labelled) for path in paths]
     first = logs[0]
     for other in logs[1:]:
         if [(fold(name), angle) for name, angle in other.sensors] != [(fold(n), a) for n, a in first.sensors]:
             raise BadInput(f"{other.paths[0]} has other sensors than {first.paths[0]}; give logs of one robot.")
     return replace(
         first,
-        paths=tuple(log.paths[0] for log in logs),
+        tables=tuple(log.tables[0] for log in logs),
         distances_mm=np.concatenate([log.distances_mm for log in logs]),
         labels=np.concatenate([log.labels for log in logs]),
         origins=np.concatenate([log.origins + np.array([index, 0], np.int32) for index, log in enumerate(logs)]),
@@ -81,13 +107,32 @@ def read_logs(paths: Sequence[Path | str], form: LogFormat | None = None, *, lab
     )
 
 
-def open_table(path: Path, form: LogFormat) -> Table:
-    names = [
-        *form.sensors,
-        *(form.label or OWN_LABEL).split(","),
-        *(Condition.parse(text).column for text in form.keep),
-    ]
-    return read_table(path, names)
+def open_table(path: Path, form: LogFormat, model: Model | None = None) -> tuple[Table, LogFormat]:
+    """The table, and `form` with what `model` can tell of it."""
+    sensors, usual = form.sensors, {}
+    if model and not sensors:
+        sensors, usual = [sensor.name for sensor in model.sensors], model.notes.get("log_format", {})
+    label = form.label or usual.get("label", OWN_LABEL)
+    table = read_table(path, [*sensors, *label.split(","), *(Condition.parse(k).column for k in form.keep)], label)
+    headed = [column for column in table.columns if column.heading]
+    columns = [[column for column in headed if fold(_sensor(column).name) == fold(name)] for name in sensors]
+    if form.sensors or not sensors or any(len(named) != 1 for named in columns):
+        return table, form
+    form = replace(form, sensors=[named[0].heading for named in columns])
+    if own_sensor_columns(table):
+        return table, form
+    headings = {fold(column.heading) for column in headed}
+    if fold(label) in headings or set(map(fold, label.split(","))) <= headings:
+        form = replace(form, label=label)
+    taken = []
+    if form.unit is None and "unit" in usual:
+        form, taken = replace(form, usual_unit=usual["unit"]), [*taken, f"--unit {usual['unit']}"]
+    if form.no_echo_above is None and "no_echo_above" in usual and form.unit in (None, usual.get("unit", "mm")):
+        form = replace(form, no_echo_above=usual["no_echo_above"])
+        taken.append(f"--no-echo-above {usual['no_echo_above']:g}")
+    if taken:
+        table.notes.append(f"{path}: read with {' '.join(taken)}, as the model's own log was.")
+    return table, form
 
 
 def own_sensor_columns(table: Table) -> list[Column]:
@@ -107,7 +152,7 @@ def steering_column(table: Table, form: LogFormat) -> str | None:
 
 def log_from_table(table: Table, form: LogFormat, *, labelled: bool) -> Log:
     if form.unit is not None and form.unit not in MM_PER_UNIT:
-        raise BadInput(f"--unit is mm, cm or m, not {form.unit!r}.")
+        raise BadInput(f"--unit is mm, cm or m, or in for inches, not {form.unit!r}.")
     columns = _sensor_columns(table, form)
     kept = np.ones(len(table.lines), bool)
     for text in form.keep:
@@ -130,16 +175,10 @@ def log_from_table(table: Table, form: LogFormat, *, labelled: bool) -> Log:
         if dropped := int((kept & ~usable).sum()):
             notes.append(f"{table.path}: left out {dropped} of its rows, {reason}.")
         kept &= usable
-    return Log(
-        (table.path,),
-        tuple(map(_sensor, columns)),
-        read_distances(table, columns, kept, form.unit, form.no_echo_above),
-        labels[kept],
-        np.column_stack([np.zeros_like(table.lines), table.lines])[kept],
-        tuple(_sensor(column).name for column in table.columns),
-        in_degrees,
-        tuple(notes),
-    )
+    distances_mm, remarks = read_distances(table, columns, kept, form.unit, form.no_echo_above, form.usual_unit or "mm")
+    origins = np.column_stack([np.zeros_like(table.lines), table.lines])[kept]
+    sensors = tuple(map(_sensor, columns))
+    return Log((table,), form, sensors, distances_mm, labels[kept], origins, in_degrees, (*notes, *remarks))
 
 
 def _sensor_columns(table: Table, form: LogFormat) -> list[Column]:
@@ -183,5 +222,5 @@ def _labels(table: Table, column: Column) -> NDArray[np.object_]:
     texts = [label_or_gap(text) for text in column.texts]
     if spoilt := next((code for code, text in enumerate(texts, 1) if "\ufffd" in text), None):
         line = table.lines[(column.codes == spoilt - 1).argmax()]
-        raise BadInput(f"{table.path} line {line}: the label is not UTF-8 text; save the file as CSV in UTF-8.")
+        raise BadInput(f"{table.path} line {line}: the label has a byte that is no letter; mend it, or save as UTF-8.")
     return np.array(texts, object)[column.codes]

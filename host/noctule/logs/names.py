@@ -1,8 +1,18 @@
 """Names and labels from a log: how they are shown, and which spellings mean the same."""
 
-from noctule.logs.layout import fold
+import re
+from collections.abc import Iterable, Mapping
+
 from noctule.logs.numbers import format_number, parse_number
 from noctule_fw.model_file import MAX_NAME_LENGTH
+
+_WORD = re.compile(r"[^\W\d_]{3}")
+CODE = re.compile(r"0\d+")  # such as the motor pins' 0101
+
+
+def fold(text: str) -> str:
+    """The form in which names are compared."""
+    return " ".join(text.casefold().split())
 
 
 def printable_name(text: str) -> str:
@@ -12,13 +22,29 @@ def printable_name(text: str) -> str:
 
 def label_name(text: str) -> str:
     """The same for "1" and "1.0"."""
-    number = parse_number(text)
+    number = None if CODE.fullmatch(text) else parse_number(text)
     return printable_name(text) if number is None else format_number(number)
 
 
 def label_key(text: str) -> str:
-    """The same for "Left" and "left" too."""
-    return fold(label_name(text))
+    """The same for "Left" and "LEFT" too, but not for "a" and "A": in a short code, the case often has a meaning."""
+    name = label_name(text)
+    return fold(name) if _WORD.search(name) else name
+
+
+def key_among(text: str, labels: Iterable[str]) -> str:
+    """The key of the one of `labels` that `text` names. Another case will do where only one label can be meant."""
+    alike = {key for key in map(label_key, labels) if fold(key) == fold(label_key(text))}
+    return alike.pop() if len(alike) == 1 else label_key(text)
+
+
+def merged_labels(rows: Mapping[str, int]) -> tuple[dict[str, str], list[str]]:
+    """Each label's class, which is named by its commonest spelling; and a sentence, if any are merged."""
+    names: dict[str, str] = {}
+    ranked = sorted(rows, key=lambda text: (-rows[text], text))
+    classes = {text: names.setdefault(label_key(text), label_name(text)) for text in ranked}
+    merged = [f"{text!r} as {name!r}" for text, name in classes.items() if label_name(text) != name]
+    return classes, [f"Counted the label {', '.join(merged):.300}."] if merged else []
 
 
 def label_or_gap(text: str) -> str:

@@ -6,13 +6,26 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+MM_PER_UNIT = {"mm": 1, "cm": 10, "m": 1000, "in": 25.4, "inch": 25.4, "inches": 25.4}
+UNIT = rf"(?i:{'|'.join(MM_PER_UNIT)}|[mc]?m/s|[muµ]s|deg|degrees|rpm|°|%)|s|V"
+NO_VALUE = (
+    r"(?i:-+|\?+|-?nan|#?n/a|na|none|null|-?inf(?:inity)?|ovf|timed?[ _]?out|err(?:or)?|invalid|oor"
+    r"|out[ _]of[ _]range|too[ _]far|no[ _]?(?:echo|ping|reading))[!.]?"
+)
 _NUMBER = re.compile(r"[-+]?(\d+(\.\d*|,\d+)?|\.\d+)([eE][-+]?\d{1,3})?", re.ASCII)
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([., '\u2019\u00a0\u202f])\d{3}(\1\d{3})*((?!\1)[.,]\d+)?", re.ASCII)
-_MISSING = {"", "-", "?", "nan", "-nan", "na", "n/a", "#n/a", "none", "null", "inf", "-inf", "timeout", "ovf"}
+_WITH_UNIT = re.compile(rf"(.*\d)\s?({UNIT})")
+_MISSING = re.compile(rf"|(?:{NO_VALUE})(?: ?(?:{UNIT}))?")
 
 
 def is_missing(text: str) -> bool:
-    return text.casefold() in _MISSING
+    return bool(_MISSING.fullmatch(text))
+
+
+def split_unit(text: str) -> tuple[str, str]:
+    """Such as "107" and "cm". The unit is empty if there is none."""
+    parts = None if text[-1:].isdigit() else _WITH_UNIT.fullmatch(text)
+    return (parts[1], parts[2].lower()) if parts else (text, "")
 
 
 def parse_number(text: str, *, thousands: bool = False) -> float | None:
@@ -25,14 +38,14 @@ def parse_number(text: str, *, thousands: bool = False) -> float | None:
 
 
 def parse_numbers(texts: Sequence[str], *, thousands: bool = False) -> NDArray[np.float64]:
-    """NaN stands for whatever is not a finite number."""
-    numbers = np.array([parse_number(text, thousands=thousands) for text in texts], float)
+    """Without their units. NaN stands for whatever is not a finite number."""
+    numbers = np.array([parse_number(split_unit(text)[0], thousands=thousands) for text in texts], float)
     return np.where(np.isfinite(numbers), numbers, np.nan)
 
 
 def groups_thousands(texts: Sequence[str]) -> bool:
     """Whether these are whole numbers, such as 720 and 1.960, with a mark only after the thousands."""
-    numbers = [text for text in texts if parse_number(text)]
+    numbers = [number for text in texts if parse_number(number := split_unit(text)[0])]
     bare = [text for text in numbers if text.lstrip("+-−").isdigit()]
     return bool(bare) and len(bare) + sum(bool(_GROUPED.fullmatch(text)) for text in numbers) == len(numbers)
 

@@ -1,5 +1,6 @@
 """What a log holds, column by column, and what is odd about it."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from noctule.logs.distances import counts_up
-from noctule.logs.layout import fold
+from noctule.logs.line import CLOCK
 from noctule.logs.log import LogFormat, log_from_table, open_table, own_sensor_columns
-from noctule.logs.names import label_key, label_name, label_or_gap, printable_name
+from noctule.logs.names import fold, label_or_gap, merged_labels, printable_name
 from noctule.logs.numbers import format_number, is_missing, parse_numbers
 from noctule.logs.steering import label_column
 from noctule.logs.table import Column, Table
@@ -39,8 +40,7 @@ class Survey:
 
 def survey_log(path: Path, form: LogFormat | None = None) -> Survey:
     """With sensors named, rows and sensor columns are counted as `evolve` would read them."""
-    form = form or LogFormat()
-    table = open_table(path, form)
+    table, form = open_table(path, form or LogFormat())
     notes = list(table.notes)
     if table.misfit_header:
         notes.append(f"{path} has {len(table.misfit_header)} names over {len(table.columns)} columns.")
@@ -48,15 +48,16 @@ def survey_log(path: Path, form: LogFormat | None = None) -> Survey:
     sensors: dict[int, NDArray[np.int16]] = {}
     if sensor_columns := [table.column(name) for name in form.sensors] or own_sensor_columns(table):
         log = log_from_table(table, form, labelled=False)
-        notes += parked_notes(log.distances_mm)
+        notes += [*log.notes[len(table.notes) :], *parked_notes(log.distances_mm)]
         kept = np.isin(table.lines, log.origins[:, 1])
         sensors = {column.number: log.distances_mm[:, at] for at, column in enumerate(sensor_columns)}
+    label = label_column(table, form.label) if form.label else _likely_label(table)
     columns = [
-        _survey_sensor(column, sensors[column.number]) if column.number in sensors else _survey(column, kept)
+        _survey_sensor(column, sensors[column.number]) if column.number in sensors else _survey(column, kept, label)
         for column in table.columns
     ]
-    label = label_column(table, form.label) if form.label else _likely_label(table)
-    return Survey(int(kept.sum()), columns, _class_counts(label, kept) if label else {}, notes)
+    classes, merged = _class_counts(label, kept) if label else ({}, [])
+    return Survey(int(kept.sum()), columns, classes, notes + merged)
 
 
 def parked_notes(distances_mm: NDArray[np.int16]) -> list[str]:
@@ -74,56 +75,67 @@ def parked_notes(distances_mm: NDArray[np.int16]) -> list[str]:
 def _likely_label(table: Table) -> Column | None:
     if own_sensor_columns(table):
         return None
-    wordy = (column for column in reversed(table.columns) if np.isnan(parse_numbers(column.texts)).all())
-    return next((column for column in wordy if 2 <= len(set(map(fold, column.texts))) <= MAX_CLASSES), None)
+    for column in reversed(table.columns):
+        kinds = len(set(map(fold, column.texts)))
+        recur = 2 <= kinds <= MAX_CLASSES and kinds < len(table.lines)
+        if recur and np.isnan(parse_numbers(column.texts)).all() and not re.search(CLOCK, column.texts[0]):
+            return column
+    return None
 
 
-def _class_counts(column: Column, kept: NDArray[np.bool_]) -> dict[str, int]:
-    """Spellings of one label count together, under the commonest."""
-    spellings = Counter(dict(zip(column.texts, np.bincount(column.codes[kept]).tolist(), strict=False)))
-    names: dict[str, str] = {}
+def _class_counts(column: Column, kept: NDArray[np.bool_]) -> tuple[dict[str, int], list[str]]:
+    """Rows by class, and a sentence if spellings were merged."""
+    counted = zip(column.texts, np.bincount(column.codes[kept]).tolist(), strict=False)
+    spellings = {text: rows for text, rows in counted if rows and label_or_gap(text)}
+    classes, merged = merged_labels(spellings)
     counts: Counter[str] = Counter()
-    for text, rows in spellings.most_common():
-        counts[names.setdefault(label_key(text), label_name(text))] += rows if label_or_gap(text) else 0
-    return dict((+counts).most_common())
+    for text, name in classes.items():
+        counts[name] += spellings[text]
+    return dict(counts.most_common()), merged
 
 
 def _survey_sensor(column: Column, distances_mm: NDArray[np.int16]) -> ColumnSurvey:
     echoes = distances_mm[distances_mm != NO_ECHO_MM].astype(float)
-    oddities = _oddities(echoes)
+    oddities = _oddities(echoes, may_be_distances=True)
     if silent := len(distances_mm) - len(echoes):
         oddities.append(f"no echo in {silent / len(distances_mm):.1%} of rows")
     return ColumnSurvey(column.number, printable_name(column.heading), _span(echoes, " mm"), oddities)
 
 
-def _survey(column: Column, kept: NDArray[np.bool_]) -> ColumnSurvey:
+def _survey(column: Column, kept: NDArray[np.bool_], label: Column | None) -> ColumnSurvey:
     codes, name = column.codes[kept], printable_name(column.heading)
     values = parse_numbers(column.texts)[codes]
     numbers = values[~np.isnan(values)]
     gaps = int(np.array([is_missing(text) for text in column.texts])[codes].sum())
     words = len(values) - len(numbers) - gaps
     if words > len(numbers):
-        counts = _class_counts(column, kept)
-        strays = [f"{label!r} occurs once" for label, rows in counts.items() if rows == 1]
+        counts, _ = _class_counts(column, kept)
+        strays = [f"{text!r} occurs once" for text, rows in counts.items() if rows == 1]
         holds = ", ".join(list(counts)[:4]) + (f" and {len(counts) - 4} more" if len(counts) > 4 else "")
         return ColumnSurvey(column.number, name, holds, strays if len(strays) <= 3 else [])
     counted = [f"{rows} cells are {what}" for rows, what in ((gaps, "empty"), (words, "not numbers")) if rows]
-    return ColumnSurvey(column.number, name, _span(numbers, ""), _oddities(numbers) + counted)
+    # Classes, flags and steering also have a commonest value at the top.
+    is_code = not numbers.size or numbers.min() < 0 or (numbers.max() <= MAX_CLASSES and not (numbers % 1).any())
+    oddities = _oddities(numbers, may_be_distances=column is not label and not is_code and len(column.texts) > 3)
+    return ColumnSurvey(column.number, name, _span(numbers, ""), oddities + counted)
 
 
 def _span(numbers: NDArray[np.float64], unit: str) -> str:
     return f"{format_number(numbers.min())} to {format_number(numbers.max())}{unit}" if numbers.size else "nothing"
 
 
-def _oddities(numbers: NDArray[np.float64]) -> list[str]:
+def _oddities(numbers: NDArray[np.float64], *, may_be_distances: bool) -> list[str]:
     values, rows = np.unique(numbers, return_counts=True)
     if len(values) == 1:
         return ["constant"]
     if counts_up(numbers):
         return ["counts up"]
-    if len(values) <= MAX_CLASSES:
+    is_coarse = len(values) <= MAX_CLASSES
+    if not len(values) or (is_coarse and not may_be_distances):
         return []
     # A few readings can lie just past a cap.
     cap = int(np.where(values >= 0.97 * values[-1], rows, 0).argmax())
-    is_capped = rows[cap] > max(4, _CAPPED_SHARE * len(numbers), 5 * np.median(rows))
+    is_capped = rows[cap] > max(
+        4, _CAPPED_SHARE * len(numbers), (2.5 if is_coarse else 5) * np.median(np.delete(rows, cap))
+    )
     return [f"capped at {format_number(values[cap])} in {rows[cap] / len(numbers):.0%} of rows"] if is_capped else []

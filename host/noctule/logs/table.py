@@ -1,23 +1,28 @@
 """A log file as columns of text, with the line that each row came from."""
 
+import re
 from array import array
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
-from typing import TextIO
 
 import numpy as np
 from numpy.typing import NDArray
 
 from noctule.errors import BadInput
-from noctule.logs.layout import Layout, find_layout, fold, is_comment, split_cells
-from noctule.logs.numbers import groups_thousands, is_missing, parse_number, parse_numbers
+from noctule.logs.layout import Layout, Lines, find_layout
+from noctule.logs.line import is_number, is_value
+from noctule.logs.names import fold
+from noctule.logs.numbers import groups_thousands, is_missing, parse_numbers
+from noctule.logs.source import read_text
 
-MAX_FILE_MB = 256
 MAX_LINE_LENGTH = 10_000
 _SAMPLE_LINES = 400
-_ROWS_AT_ONCE = 10_000
+_ROWS_AT_ONCE = 500
+_MANY_LINES = re.compile(r"(?s:.{1,65536})[^\r\n]*(?:\r*\n|\r)?")
+_LINE_END = re.compile(r"\r{1,2}\n|\r")
+_LIKE_A_ROW = re.compile(r"\s*-?[\d.]+[,;|\s]+-?\d")
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +40,12 @@ class Column:
     def name(self) -> str:
         return self.heading or f"column {self.number}"
 
+    def words(self, numbers: NDArray[np.float64]) -> NDArray[np.bool_]:
+        """Which of `texts`, whose `numbers` are given, are neither a number nor a gap."""
+        is_word = np.isnan(numbers)
+        is_word[is_word] = [not is_missing(self.texts[at]) for at in np.flatnonzero(is_word)]
+        return is_word
+
 
 @dataclass(frozen=True)
 class Table:
@@ -49,6 +60,7 @@ class Table:
     def column(self, reference: str) -> Column:
         """By header name, in any letter case, or else by number."""
         named = [column for column in self.columns if column.heading and fold(column.heading) == fold(reference)]
+        named = [column for column in named if column.heading == reference] or named
         if len(named) > 1:
             numbers = " and ".join(str(column.number) for column in named)
             raise BadInput(f"{self.path} names columns {numbers} {reference!r}; give the number instead.")
@@ -66,72 +78,59 @@ class Table:
         cure = f"{headings:.300}, or a number" if headings else "a number, as it has no header,"
         raise BadInput(f"{self.path} has no column {reference!r}; give {cure} from 1 to {count}.")
 
-    def numbers(
-        self,
-        column: Column,
-        meaning: str,
-        *,
-        kept: NDArray[np.bool_] | slice = slice(None),
-        thousands: bool | None = None,
-    ) -> NDArray[np.float64]:
-        """The `kept` rows, with NaN for a gap. `thousands` is as for `parse_number`; left out, the column tells."""
-        numbers = parse_numbers(
-            column.texts, thousands=groups_thousands(column.texts) if thousands is None else thousands
-        )
-        codes = column.codes[kept]
-        is_word = (np.isnan(numbers) & ~np.array([is_missing(text) for text in column.texts]))[codes]
-        if is_word.any():
-            row = is_word.argmax()
+    def numbers(self, column: Column, meaning: str) -> NDArray[np.float64]:
+        """NaN for a gap."""
+        numbers = parse_numbers(column.texts, thousands=groups_thousands(column.texts))
+        self.refuse(column, column.words(numbers)[column.codes], meaning)
+        return numbers[column.codes]
+
+    def refuse(self, column: Column, is_wrong: NDArray[np.bool_], meaning: str) -> None:
+        """Raises for the first wrong row, if there is one."""
+        if is_wrong.any():
+            row = is_wrong.argmax()
             raise BadInput(
-                f"{self.path} line {self.lines[kept][row]}: {column.name} holds {column.texts[codes[row]]!r:.40}, "
+                f"{self.path} line {self.lines[row]}: {column.name} holds {column.texts[column.codes[row]]!r:.40}, "
                 f"which is not {meaning}; mend the cell, or check the columns that you named."
             )
-        return numbers[codes]
 
 
-def read_table(path: Path, names: Collection[str] = ()) -> Table:
-    """`names` are the columns that will be asked for."""
-    if path.stat().st_size > MAX_FILE_MB << 20:
-        raise BadInput(f"{path} is over the limit of {MAX_FILE_MB} MB; split it, or leave out some rows.")
-    # Serial captures often start with stray bytes. Those that land in a cell in use are refused later.
-    with path.open(encoding="utf-8-sig", errors="replace") as file:
-        lines = _lines(file, path)
-        sample = list(islice(lines, _SAMPLE_LINES))
-        if 2 * sum("\0" in line for line in sample) > len(sample) or "".join(sample[:1]).startswith("PK\3"):
-            raise BadInput(f"{path} is not UTF-8 text; save it as CSV in UTF-8.")
-        layout = find_layout(sample, names)
-        if layout is None:
-            raise BadInput(f"{path} has no rows of numbers; give a log with one reading of each sonar a line.")
-        body = enumerate(chain(sample[layout.first_row :], lines), layout.first_row + 1)
-        return _Collector(path, layout).collect(body)
+def read_table(path: Path, names: Collection[str] = (), label: str = "") -> Table:
+    """`names` are the columns that will be asked for, and `label` is the steering's among them."""
+    text, notes = read_text(path)
+    lines = _lines(text.rstrip("\0"))
+    sample = list(islice(lines, _SAMPLE_LINES))
+    if 2 * sum("\0" in line for line in sample) > len(sample):
+        raise BadInput(f"{path} is not text; save it as CSV or as .xlsx.")
+    layout = find_layout(sample, names, label) if sample else None
+    if layout is None:
+        raise BadInput(f"{path} has no rows of numbers; give a log with the sonars' readings, a row a line.")
+    return _Collector(path, layout, notes).collect(enumerate(chain(sample, lines), 1), text.endswith("\0"))
 
 
-def _lines(file: TextIO, path: Path) -> Iterator[str]:
-    while line := file.readline(MAX_LINE_LENGTH + 1):
-        if len(line) > MAX_LINE_LENGTH:
-            raise BadInput(f"{path} has a line of over {MAX_LINE_LENGTH:,} characters; give a text log.")
-        yield line
+def _lines(text: str) -> Iterator[str]:
+    """With one kind of line end. A line too long for a row is spoilt with a zero, and so skipped."""
+    for block in _MANY_LINES.finditer(text):
+        *whole, rest = (_LINE_END.sub("\n", block[0]) if "\r" in block[0] else block[0]).split("\n")
+        for line in [*(line + "\n" for line in whole), *([rest] if rest else [])]:
+            yield line if len(line) <= MAX_LINE_LENGTH else "too long\0\n"
 
 
 class _Collector:
-    """Gathers the rows that have the table's shape, and accounts for the others."""
+    """Gathers the rows that have the table's shape, and accounts for the other lines."""
 
-    def __init__(self, path: Path, layout: Layout) -> None:
-        self._path, self._layout = path, layout
+    def __init__(self, path: Path, layout: Layout, notes: list[str]) -> None:
+        self._path, self._layout, self._notes = path, layout, notes
         self._texts: list[dict[str, int]] = [{} for _ in range(layout.width)]
         self._codes = [array("i") for _ in range(layout.width)]
-        self._lines = array("i")
-        self._odd_lines = list(layout.stray_lines)
-        self._notes: list[str] = []
-        self._last_words: set[str] = set()
+        self._lines, self._skipped, self._misfits = array("i"), array("i"), array("i")
 
-    def collect(self, body: Iterable[tuple[int, str]]) -> Table:
-        rows = self._rows(body)
+    def collect(self, lines: Lines, ends_in_zeros: bool) -> Table:
+        rows = self._rows(lines, ends_in_zeros)
         while batch := list(islice(rows, _ROWS_AT_ONCE)):
             for texts, codes, cells in zip(self._texts, self._codes, zip(*batch, strict=True), strict=True):
                 codes.extend([texts.setdefault(cell, len(texts)) for cell in cells])
-        self._account_for_odd_lines()
-        header = self._layout.header or []
+        self._account_for_skipped_lines()
+        header = self._layout.header or self._names_in_rows()
         width = _filled_length([any(texts) for texts in self._texts])
         fits = len(header) == self._layout.width or _filled_length(header) == width
         width = max(width, _filled_length(header)) if fits else width
@@ -142,37 +141,43 @@ class _Collector:
         misfit = None if fits else self._layout.header
         return Table(self._path, columns, np.array(self._lines, np.int32), misfit, self._notes)
 
-    def _rows(self, body: Iterable[tuple[int, str]]) -> Iterator[list[str]]:
-        layout = self._layout
-        for number, line in body:
-            cells = split_cells(line, layout.separator)
-            if not any(cells) or is_comment(cells) or cells == layout.header:
-                continue
-            is_whole = len(cells) >= layout.width and not any(cells[layout.width :])
-            if not line.endswith("\n") and (len(cells) < layout.width or self._is_cut(cells[layout.width - 1])):
+    def _rows(self, lines: Lines, ends_in_zeros: bool) -> Iterator[list[str]]:
+        last_cells: set[str] = set()
+        for number, line, cells in self._layout.rows(lines):
+            if line[-1] != "\n" and (ends_in_zeros or not cells or _is_cut(cells[-1], last_cells)):
                 self._notes.append(f"{self._path}: dropped line {number}, the last, which is cut off.")
-            elif is_whole:
+            elif cells:
                 self._lines.append(number)
-                yield cells[: layout.width]
-                self._last_words.add(cells[layout.width - 1])
-            else:
-                self._odd_lines.append(number)
+                last_cells.add(cells[-1])
+                yield cells
+            elif _LIKE_A_ROW.match(line):
+                self._skipped.append(number)
+                self._misfits.append(number)
+            elif self._lines:  # what stands above the table is its title
+                self._skipped.append(number)
 
-    def _is_cut(self, cell: str) -> bool:
-        """A word that was never seen, but starts one that was. A cut number cannot be told from a whole one."""
-        is_new_word = cell not in self._last_words and parse_number(cell) is None
-        return is_new_word and any(word.startswith(cell) and parse_number(word) is None for word in self._last_words)
-
-    def _account_for_odd_lines(self) -> None:
-        odd, width = self._odd_lines, self._layout.width
-        if len(odd) > 5 + len(self._lines) // 100:
+    def _account_for_skipped_lines(self) -> None:
+        """Messages may be many. Many rows of another width mean that the table was mistaken, or is not the only one."""
+        skipped, misfits, shape = sorted(self._skipped), self._misfits, f"the {self._layout.width} columns of the rest"
+        if not self._lines:
+            raise BadInput(f"{self._path} has no whole row of numbers; give a longer log.")
+        if len(misfits) > 5 + len(self._lines) // 10:
             raise BadInput(
-                f"{self._path} has {len(odd)} lines without the {width} columns of the rest, first line {odd[0]}; "
-                "mend or remove them."
+                f"{self._path} has {len(misfits)} lines without {shape}, first line {misfits[0]}; mend or remove them."
             )
-        if odd:
-            listed = ", ".join(map(str, odd[:5])) + (f" and {len(odd) - 5} more" if len(odd) > 5 else "")
-            self._notes.append(f"{self._path}: dropped line {listed}, for not having {width} columns.")
+        if skipped:
+            listed = ", ".join(map(str, skipped[:5])) + (" and more" if len(skipped) > 5 else "")
+            self._notes.append(f"{self._path}: skipped {len(skipped)} of its lines, without {shape}: line {listed}.")
+
+    def _names_in_rows(self) -> list[str]:
+        """In `west 107 north 63`, a word that never changes names the column after it."""
+        names = ["", *(next(iter(texts)) if len(texts) == 1 else "" for texts in self._texts[:-1])]
+        return ["" if is_value(name) else name for name in names] if sum(map(str.isalpha, names)) > 1 else []
+
+
+def _is_cut(cell: str, earlier: set[str]) -> bool:
+    """A word that was never seen, but starts one that was. A cut number cannot be told from a whole one."""
+    return cell not in earlier and not is_number(cell) and any(word.startswith(cell) for word in earlier)
 
 
 def _filled_length(cells: list[str] | list[bool]) -> int:

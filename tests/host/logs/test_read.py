@@ -1,10 +1,11 @@
+import gzip
+
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from noctule.errors import BadInput
-from noctule.logs import table
 from noctule.logs.log import LogFormat, read_logs
 from noctule.logs.numbers import parse_number
 from tests.support.drives import drive_rows, write_log
@@ -140,6 +141,21 @@ def test_a_parked_robot_is_pointed_out(noctule, tmp_path):
         assert ("stand still in 50%" in outcome.err) == is_parked
 
 
+def test_few_rows_that_may_be_centimetres_are_pointed_out(read):
+    assert "--unit" in read(text([(107, 63, 126, "left"), (191, 37, 43, "right")])).notes[0]
+
+
+@pytest.mark.parametrize("options", [(), ("--sensors", "a")])
+def test_inspect_finds_a_cap_among_few_values_but_not_in_a_label(noctule, tmp_path, options):
+    rows = [
+        (min(500 + 100 * (at % 15), 1400), 500 + 100 * (at % 10), min(at % 15, 4), 30 * min(at % 15, 4))
+        for at in range(150)
+    ]
+    log = write_log(tmp_path / "a.csv", rows, "a,b,mode,steer")
+    columns = noctule("inspect", log, *options, "--label", "steer", "--json").json["columns"]
+    assert [column["oddities"] for column in columns] == [["capped at 1400 in 40% of rows"], [], [], []]
+
+
 def test_a_heading_gives_the_unit(read):
     rows = [(*(value // 10 for value in row[:3]), row[3]) for row in ROWS]
     log = read(text(rows, "l_cm,f (cm),r[cm],steer"), LogFormat(["1", "2", "3"], "steer"))
@@ -180,22 +196,21 @@ TIMED = text([(index, *row) for index, row in enumerate(ROWS, 1)], "time,left,fr
         (text(), LogFormat(NAMED.sensors, "steer", keep=["front>9000"]), "No row"),
         (text(), LogFormat(NAMED.sensors, "steer", keep=["front>__import__('os')"]), "--keep cannot read"),
         (text(), LogFormat(NAMED.sensors, "steer", keep=["steer>0"]), "with a number"),
-        (text().encode("utf-16"), NAMED, "not UTF-8"),
-        (text().replace("straight", "zurück").encode("latin-1"), NAMED, "not UTF-8"),
+        (bytes(range(256)) * 40, NAMED, "not text|no rows"),
+        (gzip.compress(text().encode())[:200], NAMED, "cut off, damaged"),
+        (b"PK\3\4 and no more", NAMED, "cut off, damaged"),
+        (text([(1, "too close", 1, "left")] * 2 + ROWS), NAMED, "line 2: front holds 'too close'"),
+        (text([(1, "kaputt", 1, "left"), *ROWS]), NAMED, "line 2: front holds 'kaputt'"),
+        (text([(f"{row[0]}us", *row[1:]) for row in ROWS]), NAMED, "us', which is not a distance"),
+        (METRES, LogFormat(NAMED.sensors, "steer", "mm"), "room only"),
         ("", NAMED, "no rows"),
-        ("1," * 6000, NAMED, "over 10,000 characters"),
+        ("1," * 6000, NAMED, "not text|no rows"),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 50 else "",
 )
 def test_bad_input_is_named(read, content, form, cause):
     with pytest.raises(BadInput, match=cause):
         read(content, form)
-
-
-def test_a_file_past_the_limit_is_refused(read, monkeypatch):
-    monkeypatch.setattr(table, "MAX_FILE_MB", 0)
-    with pytest.raises(BadInput, match="over the limit"):
-        read(text())
 
 
 def test_several_logs_join_and_keep_their_line_numbers(tmp_path):

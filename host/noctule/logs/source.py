@@ -1,0 +1,50 @@
+"""A log file as text, whether it is plain, compressed or a workbook."""
+
+import io
+import warnings
+import zipfile
+from pathlib import Path
+
+from xopen import xopen
+
+from noctule.errors import BadInput
+from noctule_sim.text import decode
+
+MAX_FILE_MB = 256
+
+
+def read_text(path: Path) -> tuple[str, list[str]]:
+    """Also a sentence, if the text is one sheet of several."""
+    with path.open("rb") as packed:
+        try:
+            with xopen(packed, "rb", threads=0) as file:
+                data = file.read((MAX_FILE_MB << 20) + 1)
+            _check_size(path, len(data))
+            return _longest_sheet(path, data) if data.startswith(b"PK\3\4") else (decode(data), [])
+        except BadInput:
+            raise
+        except Exception as error:  # each format's library has errors of its own
+            raise BadInput(f"{path} is cut off, damaged, or an archive of other files; give the log itself.") from error
+
+
+def _longest_sheet(path: Path, data: bytes) -> tuple[str, list[str]]:
+    from openpyxl import load_workbook
+
+    _check_size(path, sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist()))
+    sheets: dict[str, list[str]] = {}
+    size = 0
+    with warnings.catch_warnings(action="ignore"):  # about styles
+        for sheet in load_workbook(io.BytesIO(data), read_only=True, data_only=True).worksheets:
+            lines = sheets[sheet.title] = []
+            for row in sheet.iter_rows(values_only=True):
+                lines.append("\t".join("" if cell is None else " ".join(str(cell).split()) for cell in row) + "\n")
+                _check_size(path, size := size + len(lines[-1]))
+    filled = {title: rows for title, lines in sheets.items() if (rows := sum(not line.isspace() for line in lines))}
+    title = max(sheets, key=lambda title: filled.get(title, 0))
+    notes = [f"{path}: read only {title!r}, the longest of its {len(filled)} sheets."] if len(filled) > 1 else []
+    return "".join(sheets[title]), notes
+
+
+def _check_size(path: Path, size: int) -> None:
+    if size > MAX_FILE_MB << 20:
+        raise BadInput(f"{path} is over the limit of {MAX_FILE_MB} MB unpacked; split it, or leave out some rows.")

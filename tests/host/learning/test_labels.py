@@ -1,0 +1,164 @@
+"""No label is lost, merged or renamed unsaid, and a model finds what it needs in a log."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from noctule import PRETRAINED_MODEL
+from noctule.errors import BadInput
+from noctule.gcn.file import load_model, save_model
+from noctule.gcn.model import Sensor, SteeringClass
+from noctule.learning.angles import parse_steer, steering_of
+from noctule.learning.bins import steering_classes
+from noctule.learning.labelling import classes_for_model, named_classes
+from noctule.learning.replay import model_inputs
+from noctule.logs.log import LogFormat, read_logs
+from noctule.plots import log as log_plot
+from tests.support.drives import QUICK, drive_rows, write_log
+
+SPOILT = Path(__file__).parents[1] / "logs/captures/spoilt-labels.txt"
+ROWS = drive_rows(400)
+FORM = LogFormat(["left", "front", "right"], "steer")
+OWN_HEADER = "left@45_mm,front@0_mm,right@-45_mm,steer_deg,train"
+DRIVER = load_model(PRETRAINED_MODEL)
+SONARS = ",".join(name for name, _ in DRIVER.sensors)
+
+
+@pytest.fixture
+def log_of(tmp_path):
+    def call(labels, form=FORM):
+        rows = [(*ROWS[at % len(ROWS)][:3], label) for at, label in enumerate(labels)]
+        return read_logs([write_log(tmp_path / "log.csv", rows)], form)
+
+    return call
+
+
+def test_stray_labels_are_refused_with_a_cure_that_works(noctule, tmp_path):
+    command = ("evolve", SPOILT, "--sensors", "2,3,4", "--label", 1, "--unit", "cm", *QUICK, "--out", tmp_path / "m")
+    assert "15 rows of other values; leave those out with --keep '1>=-1' --keep '1<=1'" in noctule(*command).refusal()
+    figures = noctule(*command, "--keep", "1>=-1", "--keep", "1<=1", "--json").json
+    assert (figures["classes"], figures["rows"]) == (["-1", "0", "1"], 45)
+
+
+@pytest.mark.parametrize("codes", [(-1, 0, 1), (1, 2, 3), (60, 90, 120)])
+@pytest.mark.parametrize("strays", [range(200, 2000, 100), range(-900, 900, 37)])
+def test_strays_never_merge_the_directions(log_of, codes, strays):
+    log = log_of([*(codes[["left", "straight", "right"].index(row[3])] for row in ROWS), *strays])
+    try:
+        for labelling in steering_classes(log, (3, 5, 7, 9, 11), may_be_classes=True).values():
+            assert len(set(labelling.indices[: len(ROWS)].tolist())) == 3
+    except BadInput as error:
+        assert f"--keep 'steer>={codes[0]}' --keep 'steer<={codes[2]}'" in str(error)
+
+
+def test_a_sticks_jitter_is_one_class_and_a_rare_turn_is_reported(log_of):
+    rng = np.random.default_rng(0)
+    log = log_of([*rng.integers(-1, 2, 900), *rng.integers(50, 90, 100), -80, -85])
+    labelling = steering_classes(log, (5,), may_be_classes=True).popitem()[1]
+    assert "No class is near the steering of 2 rows, such as -85" in labelling.notes[1]
+
+
+@pytest.mark.parametrize(("rare", "names"), [(5, ("-90", "-60", "0", "30")), (3, ("-60", "0", "30"))])
+def test_a_rare_turn_in_an_own_log_is_kept_or_reported(tmp_path, rare, names):
+    turns = [0] * 2000 + [30] * 500 + [-60] * 500 + [-90] * rare
+    rows = [(*ROWS[at % 400][:3], turn, 1) for at, turn in enumerate(turns)]
+    log = read_logs([write_log(tmp_path / "log.csv", rows, OWN_HEADER)])
+    (labelling,) = steering_classes(log, (3, 5, 7), may_be_classes=True).values()
+    assert labelling.names == names
+    assert labelling.notes == (() if rare == 5 else ("Counted rows in the nearest class: 3 of -90 as -60.",))
+
+
+@pytest.mark.parametrize("labels", [("A", "a"), ("01", "001"), ("L:0 R:255", "L:255 R:0"), ("30deg", "30rpm")])
+def test_labels_stay_as_written(log_of, labels):
+    labelling = named_classes(log_of(labels * 20))
+    assert (set(labelling.names), labelling.notes) == (set(labels), ())
+    assert set(log_of(labels * 20, replace(FORM, keep=[f"steer!={labels[0]}"])).labels) == {labels[1]}
+
+
+def test_spellings_of_a_word_merge_and_evolve_says_so(noctule, tmp_path):
+    rows = [(*row[:3], row[3].upper() if at % 7 == 0 else row[3]) for at, row in enumerate(ROWS)]
+    options = ("--sensors", "1,2,3", "--label", 4, *QUICK, "--out", tmp_path / "m", "--json")
+    outcome = noctule("evolve", write_log(tmp_path / "log.csv", rows), *options)
+    assert outcome.json["classes"] == ["left", "right", "straight"] and "'LEFT' as 'left'" in outcome.err
+
+
+def test_another_case_names_a_short_label_only_where_one_can_be_meant(log_of):
+    classes = steering_of(named_classes(log_of(["L", "a", "A"] * 9)), parse_steer("l=30,a=0,A=-30"))
+    assert dict(classes) == {"L": 30, "a": 0, "A": -30}
+    model = replace(DRIVER, classes=(SteeringClass("a"), SteeringClass("b")))
+    assert classes_for_model(log_of(["B", "a"]), model).indices.tolist() == [1, 0]
+    with pytest.raises(BadInput, match="'A' is none of the model's classes"):
+        classes_for_model(log_of(["A", "a"]), model)
+
+
+def test_degrees_match_the_nearest_class_but_codes_do_not(log_of):
+    labelling = classes_for_model(log_of([2, 25, -52.5, "88°"]), DRIVER)
+    assert [DRIVER.classes[index].steer_deg for index in labelling.indices] == [0, 30, -60, 90]
+    for codes in ([-1, 0, 1], [60, 90, 120], [-255, 0, 255]):
+        with pytest.raises(BadInput, match="no degrees of steering"):
+            classes_for_model(log_of(codes), DRIVER)
+
+
+def driven(tmp_path, header, per_ms=1):
+    rows = [(at * 30 * per_ms, *(row[:3] * 3)[:7], 40, 30 * (at // 20 % 3 - 1), 0) for at, row in enumerate(ROWS[:99])]
+    return write_log(tmp_path / f"{len(header)}.csv", rows, header)
+
+
+@pytest.mark.parametrize(("clock", "per_ms"), [("millis", 1), ("Time (s)", 0.001), ("t", 1000)])
+def test_a_foreign_log_replays_as_an_own_one_does(noctule, tmp_path, clock, per_ms):
+    sonars = ",".join(f"{name}@{angle}_mm" for name, angle in DRIVER.sensors)
+    own = read_logs([driven(tmp_path, f"time_ms,{sonars},bearing_deg,turned_deg,overridden")], labelled=False)
+    path = driven(tmp_path, f"{clock},{SONARS},bearing,wheel,x", per_ms)
+    inputs = model_inputs(DRIVER, read_logs([path], LogFormat(label="wheel"), model=DRIVER))
+    assert np.array_equal(inputs, model_inputs(DRIVER, own)) and inputs[:, 7:].any(axis=0).sum() >= 5
+    assert noctule("score", "default", path, "--label", "wheel", "--json").json["rows"] == 99
+    assert "give the steering in degrees as --label," in noctule("predict", "default", path).refusal()
+
+
+def test_a_log_without_what_the_signals_need_is_refused(noctule, tmp_path):
+    path = driven(tmp_path, f"n,{SONARS},y,steer_deg,x")
+    for command in (("score", "default", path), ("predict", "default", path), ("plot", path, "--model", "default")):
+        assert "give a column time_ms and a column bearing_deg" in noctule(*command).refusal()
+
+
+def test_a_model_remembers_how_its_log_was_read(noctule, tmp_path):
+    rows = [(*(value // 10 for value in row[:3]), row[3]) for row in ROWS]
+    options = ("--sensors", "1,2,3", "--label", 4, "--unit", "cm", "--no-echo-above", 150)
+    log, model = write_log(tmp_path / "log.csv", rows), tmp_path / "m.gcn"
+    noctule("evolve", log, *options, *QUICK, "--out", model)
+    turned = write_log(tmp_path / "turned.csv", [row[::-1] for row in rows], "Steer,Right,Front,Left")
+    outcome = noctule("score", model, turned, "--json")
+    assert outcome.json == noctule("score", model, log, *options, "--json").json
+    assert outcome.json["training_rows"] == 400 and "--unit cm --no-echo-above 150" in outcome.err
+    assert noctule("predict", model, turned).out == noctule("predict", model, log, *options).out
+    in_mm = write_log(tmp_path / "mm.csv", [(*(value + 1000 for value in row[:3]), row[3]) for row in ROWS])
+    assert "--unit" in noctule("score", model, in_mm, "--no-echo-above", 9000).refusal()
+    assert "--sensors" in noctule("score", model, write_log(tmp_path / "x.csv", rows, "a,front,b,steer")).refusal()
+
+
+def test_an_own_log_with_more_sonars_gives_the_models(tmp_path):
+    path = write_log(tmp_path / "log.csv", [(100, 2000, 3000, 0, 1)], OWN_HEADER)
+    model = replace(DRIVER, sensors=(Sensor("right", -45), Sensor("left", 45)))
+    assert read_logs([path], model=model).distances_mm.tolist() == [[3000, 100]]
+
+
+def test_plot_keeps_stretches_apart(tmp_path, monkeypatch):
+    figures = []
+    monkeypatch.setattr(log_plot, "save_figure", lambda figure, out: figures.append(figure))
+    path = write_log(tmp_path / "log.csv", [(*row, at // 10) for at, row in enumerate(ROWS[:30])], "a,b,c,steer,lap")
+    log_plot.plot_log(path, tmp_path / "log.png", LogFormat(["a", "b"], "steer", keep=["lap!=1"]))
+    distances, steering = figures[0].axes[:2]
+    assert steering.lines[0].get_xdata().tolist() == [*range(10), *range(20, 30)]
+    is_white = (distances.images[0].to_rgba(distances.images[0].get_array())[0] == 1).all(axis=1)
+    assert np.flatnonzero(is_white).tolist() == list(range(10, 20))
+
+
+def test_pictures_are_replaced_only_with_force(noctule, tmp_path):
+    save_model(DRIVER, model := tmp_path / "m.gcn")
+    log, out = write_log(tmp_path / "log.csv", ROWS[:30]), tmp_path / "mine.svg"
+    for command in (("inspect", model), ("plot", log, "--sensors", "left")):
+        out.write_text("mine")
+        assert "--force" in noctule(*command, "--out", out).refusal() and out.read_text() == "mine"
+        assert noctule(*command, "--out", out, "--force").code == 0 and "<svg" in out.read_text()
