@@ -5,7 +5,16 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import pairwise
 
-from noctule.logs.line import CLOCK, is_comment, is_number, is_value, pair_pattern, split_cells, split_pairs
+from noctule.logs.line import (
+    CLOCK,
+    is_comment,
+    is_number,
+    is_value,
+    pair_pattern,
+    signless_pattern,
+    split_cells,
+    split_pairs,
+)
 from noctule.logs.names import fold
 from noctule.logs.numbers import is_missing, parse_number
 
@@ -27,7 +36,8 @@ class CellLayout:
         by_width: Counter[int] = Counter()
         for row, weight in zip(rows, weights, strict=True):
             by_width[len(row)] += weight
-        self.width, self.weight = by_width.most_common(1)[0]
+        self.width = by_width.most_common(1)[0][0]
+        self.weight: float = by_width[self.width]
         full = [row for row, weight in zip(rows, weights, strict=True) if weight and len(row) == self.width]
         self._numeric = [
             at
@@ -45,6 +55,10 @@ class CellLayout:
         likeness = {at: _likeness(cells, self.width, wanted) for at, cells in headers.items()}
         at = max((at for at in headers if any(likeness[at])), key=likeness.__getitem__, default=-1)
         self.header = headers.get(at)
+        if full and any(cell.endswith((":", "=")) for cell in full[len(full) // 2]):  # pairs, cut apart
+            self.weight /= 10
+        if self.header and len(self.header) == self.width > 1:  # at blanks, it could as well be a title
+            self.weight *= 1.01 if separator in " " else 4
         self._top = at + 1 if at < first + _STALE_LINES else 0
 
     def rows(self, lines: Lines) -> Rows:
@@ -54,7 +68,7 @@ class CellLayout:
             cells = split_cells(line, separator)
             if not any(cells) or cells == header or (not line[0].isdigit() and is_comment(line)):
                 continue
-            fits = number > top and len(cells) >= width and not any(cells[width:]) and "\0" not in line[1:]
+            fits = number > top and len(cells) >= width and not any(cells[width:])
             is_row = fits and ((cells[first][-1:] + cells[last][-1:]).isdigit() or not self._is_message(cells))
             yield number, line, cells[:width] if is_row else None
 
@@ -62,7 +76,7 @@ class CellLayout:
         """Mostly words where rows have numbers. One spoilt cell does not make a message, nor words that rows hold."""
         places = [(at, cells[at]) for at in self._numeric if cells[at]] or [p for p in enumerate(cells) if p[1]]
         words = (not (place in self._seen or is_value(place[1]) or re.search(CLOCK, place[1])) for place in places)
-        return 2 * sum(words) > len(places)
+        return 2 * sum(words) > len(places) or all(cell.startswith("--") for cell in cells if cell)
 
 
 class PairLayout:
@@ -82,8 +96,7 @@ class PairLayout:
                 parts.append(shape)
         self._parts = _in_turn(shapes, parts, wanted, label)
         self.header: list[str] | None = [name for part in self._parts for name in part]
-        # Split at blanks, the same lines give as many numbers, but no names.
-        self.width, self.weight = len(self.header), 2 * sum(weights[part] for part in parts)
+        self.width, self.weight = len(self.header), float(sum(weights[part] for part in parts))
 
     def rows(self, lines: Lines) -> Rows:
         known = set(self.header or ())
@@ -114,8 +127,11 @@ Layout = CellLayout | PairLayout
 def find_layout(lines: Sequence[str], names: Collection[str], label: str) -> Layout | None:
     """`names` are columns that the user asked for. They tell the header from a title or a row of units."""
     wanted = {fold(name) for name in names if parse_number(name) is None}
-    layouts: list[Layout] = [PairLayout(lines, pair_pattern(words, names), wanted, fold(label)) for words in (4, 1)]
-    layouts += [CellLayout(lines, separator, wanted) for separator in _SEPARATORS]
+    of_cells = [CellLayout(lines, separator, wanted) for separator in _SEPARATORS]
+    patterns = [pair_pattern(4, wanted), pair_pattern(1, wanted)]
+    if not any(layout.weight and len(layout.header or ()) == layout.width > 2 for layout in of_cells):
+        patterns.append(signless_pattern(wanted))  # under a header, a sonar's name in a row is a label
+    layouts: list[Layout] = [*(PairLayout(lines, pattern, wanted, fold(label)) for pattern in patterns), *of_cells]
     return max(
         (layout for layout in layouts if layout.weight),
         key=lambda layout: (len(wanted & set(map(fold, layout.header or ()))), layout.weight),

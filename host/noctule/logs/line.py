@@ -11,12 +11,12 @@ from noctule.logs.numbers import NO_VALUE, UNIT, is_missing, parse_number, split
 Pairs = list[tuple[str, str]]
 """A value with no name has an empty one."""
 
-CLOCK = r"(?:[\d/.-]{8,10}[T ])?\d\d?:\d\d:\d\d(?:[.,:]\d{3}(?= )|[.:]\d+)?"
-# What monitors and loggers put round a line: colours and noise, `10:11:00.000 -> `, `[INFO] `, `I (310) main: `, b''.
+CLOCK = r"(?:[\d/.-]{8,10}[T ])?\d\d?:\d\d:\d\d(?:[.,:]\d{3}(?= )|[.:]\d+)?(?:Z|[-+]\d\d:?\d\d)?"
+# What monitors and loggers put round a line: `10:11:00.000 -> `, `[INFO] `, `I (310) main: `, b''.
 _DRESS = re.compile(
-    rf"^(?:\x1b\[[\d;]*m|[\0-\b\ufeff\ufffd]|b'|(?:{CLOCK}|[\d:.]+) ?-?> ?"
+    rf"^(?:[\0-\b\ufffd]|b'|(?:{CLOCK}|[\d:.]+) ?-?> ?"
     r"|\[ *(?:[^\s\],]+|[^\],:]*\d:\d[^\],]*)\]:? *(?=[^\s,;|])|[EWID] \(\d+\) \w+: )+"
-    r"|\x1b\[[\d;]*m|(?:\\[rn])+'$"
+    r"|(?:\\[rn])+'$"
 )
 _BARE_CLOCK = re.compile(rf"^{CLOCK}(?::| -)?(?: +|\t(?!\d+,\d+\s*$))")
 _SPACED_CELL = re.compile(rf'"([^"]*)"|((?:\S*\d (?:{UNIT})|{NO_VALUE})(?!\S)|\S+)')
@@ -42,8 +42,8 @@ def split_cells(line: str, separator: str) -> list[str]:
     if ":" in line or not line[0].isdigit():
         line = _DRESS.sub("", line)
         line = _BARE_CLOCK.sub("", line) if separator in (",", ";", "|") else line
-        if line.startswith(("(", "[")):  # as Python prints them
-            line = re.sub(r"[)\]](?= +[-\w])", separator, line).translate(str.maketrans("'", '"', "()[]"))
+        if line.startswith(("(", "[", "<", "{")):  # a printed tuple, or a frame
+            line = re.sub(r"[)\]](?= +[-\w])", separator, line).translate(str.maketrans("'", '"', "()[]<>{}"))
     if separator == " " or (not separator and '"' in line):
         return [quoted or cell for quoted, cell in _SPACED_CELL.findall(line)]
     if '"' in line:
@@ -64,9 +64,16 @@ def pair_pattern(most_words: int, names: Collection[str]) -> re.Pattern[str]:
     return re.compile(rf"(?:{name}|{bare})(?:({number})|{no_name}['\"]([^'\"]*)['\"]|({letters}(?: {letters})*))?")
 
 
+def signless_pattern(names: Collection[str]) -> re.Pattern[str]:
+    """For `west 107` and `L107`, where only `names` tell a name from a label."""
+    known = "|".join(map(re.escape, sorted(names, key=len, reverse=True))) or "$."
+    value = rf"(?:[-+−]?\d[\d.]*(?:,\d+)?|{NO_VALUE})(?: ?(?:{UNIT})\b)?(?![^\s,;|A-Z])|[^\s,;|:=]+"
+    return re.compile(rf"(?<![^\W\d])(?i:({known}))(?:[ \t,;|]+|(?<!\d)(?=-?\d))({value})")
+
+
 def split_pairs(line: str, pattern: re.Pattern[str]) -> Pairs:
     """Empty for a line of cells, even if one of them reads `L:0 R:255`."""
-    if (":" not in line and "=" not in line) or is_comment(line):
+    if is_comment(line):
         return []
     line = _DRESS.sub("", line).strip()
     if "{" in line:
@@ -74,6 +81,7 @@ def split_pairs(line: str, pattern: re.Pattern[str]) -> Pairs:
             return list(_flattened(json.loads(line[line.index("{") : line.rindex("}") + 1], parse_float=str), ""))
         if line.count("{") != line.count("}"):
             return []
+    line = re.sub(r"(?<![:=]) - ", "|", line) if " - " in line else line
     line = line.replace(",", "|") if _COMMAS_PART_VALUES.search(line) else line
     pairs = [(name, "".join(value)) for name, *value in pattern.findall(line)]
     first = next((at for at, (name, _) in enumerate(pairs) if name), len(pairs))

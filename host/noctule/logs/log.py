@@ -75,7 +75,7 @@ class Log:
 
     def positions(self, file: int = 0) -> NDArray[np.intp]:
         """Where this log's rows from one file stand among all the rows of its table."""
-        return np.searchsorted(self.tables[file].lines, self.origins[self.origins[:, 0] == file, 1])
+        return np.flatnonzero(np.isin(self.tables[file].lines, self.origins[self.origins[:, 0] == file, 1]))
 
     def remembered(self) -> dict[str, Any]:
         """For a model's notes: what its later logs from the same logger need not be told again."""
@@ -124,7 +124,7 @@ def open_table(path: Path, form: LogFormat, model: Model | None = None) -> tuple
     headings = {fold(column.heading) for column in headed}
     if fold(label) in headings or set(map(fold, label.split(","))) <= headings:
         form = replace(form, label=label)
-    taken = []
+    taken: list[str] = []
     if form.unit is None and "unit" in usual:
         form, taken = replace(form, usual_unit=usual["unit"]), [*taken, f"--unit {usual['unit']}"]
     if form.no_echo_above is None and "no_echo_above" in usual and form.unit in (None, usual.get("unit", "mm")):

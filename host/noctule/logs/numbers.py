@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 MM_PER_UNIT = {"mm": 1, "cm": 10, "m": 1000, "in": 25.4, "inch": 25.4, "inches": 25.4}
 UNIT = rf"(?i:{'|'.join(MM_PER_UNIT)}|[mc]?m/s|[muµ]s|deg|degrees|rpm|°|%)|s|V"
 NO_VALUE = (
-    r"(?i:-+|\?+|-?nan|#?n/a|na|none|null|-?inf(?:inity)?|ovf|timed?[ _]?out|err(?:or)?|invalid|oor"
+    r"(?i:-{1,4}|\?+|-?nan|#?n/a|na|none|null|-?inf(?:inity)?|ovf|timed?[ _]?out|err(?:or)?|invalid|oor"
     r"|out[ _]of[ _]range|too[ _]far|no[ _]?(?:echo|ping|reading))[!.]?"
 )
 _NUMBER = re.compile(r"[-+]?(\d+(\.\d*|,\d+)?|\.\d+)([eE][-+]?\d{1,3})?", re.ASCII)

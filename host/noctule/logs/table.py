@@ -1,5 +1,6 @@
 """A log file as columns of text, with the line that each row came from."""
 
+import io
 import re
 from array import array
 from collections.abc import Collection, Iterator
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 
 from noctule.errors import BadInput
 from noctule.logs.layout import Layout, Lines, find_layout
-from noctule.logs.line import is_number, is_value
+from noctule.logs.line import is_number
 from noctule.logs.names import fold
 from noctule.logs.numbers import groups_thousands, is_missing, parse_numbers
 from noctule.logs.source import read_text
@@ -22,6 +23,9 @@ _SAMPLE_LINES = 400
 _ROWS_AT_ONCE = 500
 _MANY_LINES = re.compile(r"(?s:.{1,65536})[^\r\n]*(?:\r*\n|\r)?")
 _LINE_END = re.compile(r"\r{1,2}\n|\r")
+_UNSEEN = re.compile(r"\x1b\[[\d;]*m|\ufeff|(?:^|(?<=[^\W\d]))\0+", re.MULTILINE)  # colours, and padding
+_SPOILT = "?\0\n"
+_NO_TITLE = re.compile(r"[^\W\d]\"? ?[:=] ?-?\d|\0")
 _LIKE_A_ROW = re.compile(r"\s*-?[\d.]+[,;|\s]+-?\d")
 
 
@@ -99,7 +103,7 @@ def read_table(path: Path, names: Collection[str] = (), label: str = "") -> Tabl
     text, notes = read_text(path)
     lines = _lines(text.rstrip("\0"))
     sample = list(islice(lines, _SAMPLE_LINES))
-    if 2 * sum("\0" in line for line in sample) > len(sample):
+    if 2 * sample.count(_SPOILT) > len(sample):
         raise BadInput(f"{path} is not text; save it as CSV or as .xlsx.")
     layout = find_layout(sample, names, label) if sample else None
     if layout is None:
@@ -108,11 +112,12 @@ def read_table(path: Path, names: Collection[str] = (), label: str = "") -> Tabl
 
 
 def _lines(text: str) -> Iterator[str]:
-    """With one kind of line end. A line too long for a row is spoilt with a zero, and so skipped."""
-    for block in _MANY_LINES.finditer(text):
-        *whole, rest = (_LINE_END.sub("\n", block[0]) if "\r" in block[0] else block[0]).split("\n")
-        for line in [*(line + "\n" for line in whole), *([rest] if rest else [])]:
-            yield line if len(line) <= MAX_LINE_LENGTH else "too long\0\n"
+    """With one kind of line end. One that is too long, or has zero bytes amid its numbers, can be no row."""
+    for found in _MANY_LINES.finditer(text):
+        block = _LINE_END.sub("\n", found[0]) if "\r" in found[0] else found[0]
+        block = _UNSEEN.sub("", block) if any(mark in block for mark in "\x1b\ufeff\0") else block
+        for line in io.StringIO(block):
+            yield line if len(line) <= MAX_LINE_LENGTH and "\0" not in line else _SPOILT
 
 
 class _Collector:
@@ -130,7 +135,7 @@ class _Collector:
             for texts, codes, cells in zip(self._texts, self._codes, zip(*batch, strict=True), strict=True):
                 codes.extend([texts.setdefault(cell, len(texts)) for cell in cells])
         self._account_for_skipped_lines()
-        header = self._layout.header or self._names_in_rows()
+        header = self._layout.header or []
         width = _filled_length([any(texts) for texts in self._texts])
         fits = len(header) == self._layout.width or _filled_length(header) == width
         width = max(width, _filled_length(header)) if fits else width
@@ -153,7 +158,7 @@ class _Collector:
             elif _LIKE_A_ROW.match(line):
                 self._skipped.append(number)
                 self._misfits.append(number)
-            elif self._lines:  # what stands above the table is its title
+            elif self._lines or _NO_TITLE.search(line):
                 self._skipped.append(number)
 
     def _account_for_skipped_lines(self) -> None:
@@ -168,11 +173,6 @@ class _Collector:
         if skipped:
             listed = ", ".join(map(str, skipped[:5])) + (" and more" if len(skipped) > 5 else "")
             self._notes.append(f"{self._path}: skipped {len(skipped)} of its lines, without {shape}: line {listed}.")
-
-    def _names_in_rows(self) -> list[str]:
-        """In `west 107 north 63`, a word that never changes names the column after it."""
-        names = ["", *(next(iter(texts)) if len(texts) == 1 else "" for texts in self._texts[:-1])]
-        return ["" if is_value(name) else name for name in names] if sum(map(str.isalpha, names)) > 1 else []
 
 
 def _is_cut(cell: str, earlier: set[str]) -> bool:

@@ -1,5 +1,6 @@
 """Reading a robot file or a world file."""
 
+import re
 import tomllib
 from pathlib import Path
 from typing import Annotated
@@ -35,8 +36,12 @@ def read_settings(kind: type[SomeSettings], path: Path) -> SomeSettings:
         data = file.read(MAX_FILE_BYTES + 1)
     if len(data) > MAX_FILE_BYTES:
         raise BadInput(f"{path} is over the limit of {MAX_FILE_BYTES >> 20} MiB; give a smaller TOML file.")
+    text = decode(data)
     try:
-        values = tomllib.loads(decode(data))
+        values = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
-        raise BadInput(f"{path} is not valid TOML: {error}.") from None
+        # The line as Python spells it shows what an editor hides, such as a no-break space.
+        lines = [text.split("\n")[int(number) - 1].strip() for number in re.findall(r"\(at line (\d+),", str(error))]
+        shown = f", in {lines[-1]!r:.80}" if lines else ""
+        raise BadInput(f"{path} is not valid TOML: {error}{shown}.") from None
     return validated(kind, values, str(path))

@@ -145,11 +145,17 @@ def test_cells_read_the_same_however_they_were_printed(read_text, stamp, unit, b
         ("", "west {0} north {1} east {2} turn {3}", "west north east turn"),
         ("", "west: {0},0 north: {1},0 east: {2},0 turn: {3}", "west north east turn"),
         ("", "west:{0}cmNorth:{1}cmEast:{2}cmTurn:{3}", "west north east turn"),
+        ("", "West {0} cm\nNorth {1} cm\nEast {2} cm\nTurn {3}", "west north east turn"),
+        ("", "W{0}N{1}E{2}T{3}", "w n e t"),
+        ("", "West: {0} cm - North: {1} cm - East: {2} cm - Turn: {3}", "1 2 3 4"),
+        ("", "<{0},{1},{2},{3}>", "1 2 3 4"),
+        ("west north east turn\n---- ----- ---- ----\n", "{0} {1} {2} {3}", "west north east turn"),
         ("", "sonars: {0},{1},{2},{3}", "1 2 3 4"),
         ("", "west: {0} north: {1} east: {2}\nturn: {3}\n-----", "west north east turn"),
         ("", "{{'west': {0}, 'north': {1}, 'east': {2}, 'turn': '{3}'}}", "west north east turn"),
         ("", '{{"cm": [{0}, {1}, {2}], "go": {{"turn": {3}}}}}', "cm.1 cm.2 cm.3 go.turn"),
         ("", "[{0}, {1}, {2}] {3}", "1 2 3 4"),
+        ("", "{0},{1},{2},\x1b[32m{3}\x1b[0m", "1 2 3 4"),
         ("", "b'{0},{1},{2},{3}\\r\\n'", "1 2 3 4"),
         ("", "10:11:{n:02} {0} {1} {2} {3}", "2 3 4 5"),
         ("", "2026-03-04 10:11:{n:02}\t{0},{1},{2},{3}", "1 2 3 4"),
@@ -167,7 +173,7 @@ def test_a_capture_that_starts_mid_row_or_loses_a_line_never_mixes_two_rows(read
     lines = printed("West = {0}\nNorth = {1}\nEast = {2}\nTurn = {3}" + gap).splitlines(keepends=True)
     lines.remove("North = 162\n")
     rows, notes = read_text("".join(lines[2:]))
-    assert rows == [ROWS[1], *ROWS[3:]] and "skipped 3 of" in notes
+    assert rows == [ROWS[1], *ROWS[3:]] and "skipped 5 of" in notes
 
 
 def test_json_keys_may_come_in_any_order_and_with_others(read_text):
@@ -185,6 +191,29 @@ def test_words_for_no_echo(read_text, template, word):
     assert ("took 'Fehler'" in notes) == (word == "Fehler")
 
 
+def test_a_header_tells_a_label_with_colons_from_pairs(read_text):
+    rows, _ = read_text("north,turn\n" + printed("{1},L:{0} R:{2}"), LogFormat(["1"], "2", "cm"))
+    assert rows[0] == [630, "L:107 R:126"]
+
+
+def test_a_label_is_not_taken_for_the_name_of_the_sonar_after_it(read_text):
+    rows, _ = read_text("steer left\n" + "left 700\nleft 800\non 900\n" * 9, LogFormat(["left"]))
+    assert [row[0] for row in rows] == [700, 800, 900] * 9
+
+
+@given(
+    st.sampled_from(sorted(CAPTURES.glob("[a-z]*"))), st.lists(st.tuples(st.integers(0, 900), st.binary(max_size=3)))
+)
+def test_a_damaged_capture_gives_rows_or_a_sentence(read_text, path, edits):
+    data = bytearray(path.read_bytes()[:900])
+    for at, patch in edits:
+        data[at : at + 2] = patch
+    try:
+        assert read_text(bytes(data))[0]
+    except BadInput as error:
+        assert "\n" not in str(error)
+
+
 def test_a_cells_own_unit_wins(read_text):
     rows, _ = read_text("Range: 95 cm\nRange: 1.2 m\nOut of range\nRange: 10in\n", LogFormat(["range"], unit="cm"))
     assert [row[0] for row in rows] == [950, 1200, NO_ECHO_MM, 254]
@@ -195,7 +224,7 @@ def workbook(tmp_path):
     book = Workbook()
     book.active.append(["Drive", 3])
     sheet = book.create_sheet("drive")
-    for row in [["In the hall"], [], NAMES, *([int(cell) for cell in row] for row in CELLS)]:
+    for row in [["In the hall"], [], [*NAMES, "remark"], *([int(cell) for cell in row] for row in CELLS)]:
         sheet.append(row)
     book.save(tmp_path / "log.xlsx")
     return tmp_path / "log.xlsx"
@@ -204,6 +233,12 @@ def workbook(tmp_path):
 def test_a_workbook_gives_its_longest_sheet(workbook):
     rows, notes = read(workbook)
     assert rows == ROWS and "only 'drive'" in notes
+
+
+@pytest.mark.parametrize("name", ["log.xlsx", "log.gz"])
+def test_the_content_counts_and_not_the_name(tmp_path, name):
+    (tmp_path / name).write_bytes((CAPTURES / "reference.csv").read_bytes())
+    assert read(tmp_path / name) == (ROWS, "")
 
 
 def test_the_limit_is_on_the_unpacked_size(workbook, read_text, monkeypatch):

@@ -89,6 +89,7 @@ def test_reading_a_robot_does_not_load_numba():
         ("radius = 0.03", "radius = nan", "pole.1.radius"),
         ("radius = 0.03", "radius = true", "pole.1.radius"),
         ("radius = 0.03", "radius = 0,03", "not valid TOML.*line 19"),
+        ("radius = 0.03", "radius =\xa00.03", r"not valid TOML.*radius =\\xa00"),
         ("format = 1", "format = 2", "format cannot be 2.*update"),
     ],
 )
