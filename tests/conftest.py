@@ -45,9 +45,10 @@ def noctule(capsys):
 
 
 @pytest.fixture(autouse=True)
-def own_config_folder(tmp_path, monkeypatch):
-    """No test reads or writes the user's keys."""
+def own_config_folder(tmp_path, tmp_path_factory, monkeypatch):
+    """No test reads or writes the user's keys, or stops a robot that is not its own."""
     monkeypatch.setattr("noctule.link.keys.user_config_path", lambda name: tmp_path / "config")
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
 
 
 def present(path, what):

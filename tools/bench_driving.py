@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from noctule import PRETRAINED_MODEL
 from noctule.driving.evolve import evolve_driver
 from noctule.driving.grounds import Grounds
 from noctule.driving.score import score_driver
@@ -19,7 +20,7 @@ from noctule.driving.settings import DriverSearch
 from noctule.gcn.cost import decision_us
 from noctule.gcn.file import load_model
 from noctule.gcn.model import Model
-from noctule_sim.sonar.robot import Robot
+from noctule_sim.sonar.robot import Body, Robot, Wheels
 from noctule_sim.sonar.rule import Gains, Rule
 from noctule_sim.sonar.runs import rates
 from noctule_sim.sonar.suites import SUITES, Stream
@@ -34,6 +35,13 @@ VARIANTS = {
     "4k-random": DriverSearch(max_bytes=4096, wiring="random"),
     "quick": DriverSearch.quick(),
     "paper": DriverSearch.paper(),
+}
+ROBOTS = {
+    "default": Robot(),
+    "500 mm/s": Robot(wheels=Wheels(top_speed_mm_s=500)),
+    "800 mm/s": Robot(wheels=Wheels(top_speed_mm_s=800)),
+    "big": Robot(body=Body(radius_mm=150, sonar_mount_mm=130), wheels=Wheels(track_mm=250)),
+    "lagging": Robot(wheels=Wheels(top_speed_mm_s=400, lag_ms=400)),
 }
 Tree = dict[str, Any]
 
@@ -65,6 +73,15 @@ def wandering() -> Tree:
 
 def stress() -> Tree:
     return goals(stress=True, baselines=["rule"])
+
+
+def robots() -> Tree:
+    """The pretrained model wanders on robots that it was not evolved for."""
+    model = load_model(PRETRAINED_MODEL)
+    return {
+        name: score_driver(model, "clutter", ROOMS, robot=robot, wander=True, baselines=[]).figures()
+        for name, robot in ROBOTS.items()
+    }
 
 
 def small() -> Tree:
@@ -100,7 +117,7 @@ def _medians(trees: list[Any]) -> Any:  # noqa: ANN401
 
 
 if __name__ == "__main__":
-    benchmarks: list[Callable[[], Tree]] = [goals, wandering, stress, small, quick, paper, tune_rule]
+    benchmarks: list[Callable[[], Tree]] = [goals, wandering, stress, robots, small, quick, paper, tune_rule]
     by_name = {benchmark.__name__: benchmark for benchmark in benchmarks}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="+", choices=by_name)

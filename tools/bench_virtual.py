@@ -32,7 +32,7 @@ class _Beacon:
 
 
 def virtual_outcomes(suite: str, rooms: int) -> Counter[str]:
-    built, outcomes = parse_robot_toml(robot_toml()), Counter[str]()
+    built, outcomes = parse_robot_toml(robot_toml(measured=True)), Counter[str]()
     for index in range(rooms):
         rover = Rover(draw_room(SUITES[suite], index), run=index)
         robot = VirtualRobot(Rig(built, rover))

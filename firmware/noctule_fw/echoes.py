@@ -37,14 +37,13 @@ def carry(state: "Numbers", config: "Numbers") -> None:
     left, right, elapsed_ms = state[LEFT_MM_S], state[RIGHT_MM_S], state[ELAPSED_MS]
     ahead = ((left + right) * elapsed_ms << FINE_BITS) // 2000
     radians = ((right - left) * elapsed_ms << UNIT_BITS) // (1000 * config[TRACK_MM])
-    to_x, to_y, bits = ECHO_X - ECHO_PINGS, ECHO_Y - ECHO_PINGS, UNIT_BITS  # on a board, locals are quicker
-    for at in range(ECHO_PINGS, ECHO_PINGS + config[SONARS]):
-        if state[at]:
+    for sonar in range(config[SONARS]):
+        if state[ECHO_PINGS + sonar]:
             # Two shears make a rotation that neither grows nor shrinks, and need no sine.
-            y = state[at + to_y]
-            x = state[at + to_x] - ahead + (y * radians >> bits)
-            state[at + to_x] = x
-            state[at + to_y] = y - (x * radians >> bits)
+            y = state[ECHO_Y + sonar]
+            x = state[ECHO_X + sonar] - ahead + (y * radians >> UNIT_BITS)
+            state[ECHO_X + sonar] = x
+            state[ECHO_Y + sonar] = y - (x * radians >> UNIT_BITS)
 
 
 def remember(state: "Numbers", config: "Numbers", sonar: int) -> None:

@@ -24,7 +24,7 @@ class Pwm(Protocol):
 
 class Watchdog(Protocol):
     caused_reset: bool
-    """May also be true after a deliberate reset."""
+    """True only if it ran out, and not after a deliberate reset."""
 
     def start(self) -> None: ...
     def feed(self) -> None: ...

@@ -44,7 +44,6 @@ class Loop:
             self.station.robot.stop("the firmware stopped")
         if self.station.radio:
             self.station.radio.radio.close()
-        self.station.faults.mark_watched(False)
 
     def _turn(self) -> None:
         station, clock = self.station, self._hardware.clock

@@ -121,7 +121,11 @@ def _integer(value: object, low: int, high: int, field: str) -> int:
 
 
 def _integers(value: object, count: int, low: int, high: int, field: str) -> list[int]:
-    return [_integer(item, low, high, field) for item in _list(value, count, count, field)]
+    """The list itself, since a small heap has no room for a copy of the header."""
+    numbers: list[int] = _list(value, count, count, field)  # type: ignore[assignment]
+    for number in numbers:
+        _integer(number, low, high, field)
+    return numbers
 
 
 def _name(value: object) -> str:
@@ -143,10 +147,11 @@ def _named_angles(value: object, key: str, fewest: int, most: int) -> list[tuple
 
 def _cell(value: object, inputs: int) -> list[int]:
     """As [input, level, gray_width, gray_bit], with a width of 0 for a threshold."""
-    cell = _list(value, 2, 4, "cells")
-    source = _integer(cell[0], 0, inputs - 1, "cells")
+    cell = _integers(value, len(_list(value, 2, 4, "cells")), -32768, 32767, "cells")
+    _integer(cell[0], 0, inputs - 1, "cells")
     if len(cell) == 2:
-        return [source, _integer(cell[1], -32768, 32767, "cells"), 0, 0]
-    _require(len(cell) == 4, "cells")
-    width = _integer(cell[2], 1, 15, "cells")
-    return [source, _integer(cell[1], 1, 32767, "cells"), width, _integer(cell[3], 0, width - 1, "cells")]
+        cell.append(0)  # in place, as `extend` would grow it further
+        cell.append(0)
+    else:
+        _require(len(cell) == 4 and cell[1] > 0 and 0 <= cell[3] < cell[2] <= 15, "cells")
+    return cell

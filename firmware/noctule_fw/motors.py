@@ -1,4 +1,7 @@
-"""Two motors behind a TB6612, DRV8833 or L298N. While they are off, every pin is a plain low output."""
+"""Two motors behind a TB6612, DRV8833 or L298N. While they are off, every pin is a plain low output.
+
+While they are on, a duty of 0 brakes: all three drivers short a motor whose inputs are all high.
+"""
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,10 +30,11 @@ class Wheel:
             self._pwms.append(self._hardware.pwm(pin, frequency_hz))
 
     def off(self) -> None:
+        for pwm in self._pwms:
+            pwm.duty_u16(0)
         for direction in self._directions:
             direction.value(0)
         for pwm in self._pwms:
-            pwm.duty_u16(0)
             pwm.deinit()
         self._pwms = []
         for pin in self._pwm_pins:  # on an RP2, deinit alone freezes the pin at whatever level it had
@@ -47,13 +51,13 @@ class Wheel:
     def set_duty(self, duty: int) -> None:
         level = min(abs(duty), FULL_DUTY) * _FULL_U16 // FULL_DUTY
         if self._directions:
-            self._directions[0].value(duty > 0)
-            self._directions[1].value(duty < 0)
-            self._pwms[0].duty_u16(level)
+            self._directions[0].value(duty >= 0)
+            self._directions[1].value(duty <= 0)
+            self._pwms[0].duty_u16(level if duty else _FULL_U16)
         else:
             # One input stays high, so the motor brakes between pulses, which is more linear than coasting.
-            self._pwms[0].duty_u16(_FULL_U16 if duty > 0 else _FULL_U16 - level if duty else 0)
-            self._pwms[1].duty_u16(_FULL_U16 if duty < 0 else _FULL_U16 - level if duty else 0)
+            self._pwms[0].duty_u16(_FULL_U16 if duty > 0 else _FULL_U16 - level)
+            self._pwms[1].duty_u16(_FULL_U16 if duty < 0 else _FULL_U16 - level)
 
 
 class Motors:
@@ -61,6 +65,7 @@ class Motors:
         self._standby = None if config["standby"] is None else hardware.output(config["standby"])
         self._frequency_hz: int = config["pwm_hz"]
         self._is_on = False
+        self.are_measured: bool = config["measured"]
         self.left = Wheel(hardware, config["left"])
         self.right = Wheel(hardware, config["right"])
 

@@ -63,10 +63,10 @@ class Network:
     def _take(self, distances_mm: "Sequence[float | None]") -> None:
         if len(distances_mm) != len(self.sensors):
             raise ValueError(f"the model needs {len(self.sensors)} distances")
-        inputs, far, whole = self.inputs, NO_ECHO_MM, round  # a global costs a search each time
+        inputs, whole = self.inputs, round  # a global costs a search each time
         index = 0
         for distance in distances_mm:
-            inputs[index] = whole(distance) if distance and 0 < distance < far else far
+            inputs[index] = whole(distance) if distance and 0 < distance < NO_ECHO_MM else NO_ECHO_MM
             index += 1  # noqa: SIM113 (enumerate allocates)
 
     def decide(self) -> int:

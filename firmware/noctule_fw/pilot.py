@@ -36,6 +36,8 @@ _SETTINGS = (
     (at.MEMORY_PINGS, "memory_pings"),
     (at.PATH_HALF_WIDTH_MM, "path_half_width_mm"),
     (at.PATH_STOP_MM, "path_stop_mm"),
+    (at.BRAKING_MM, "braking_mm"),
+    (at.REACTION_MS, "reaction_ms"),
 )
 
 
@@ -61,6 +63,8 @@ class Pilot:
         self.network: Network | None = None
         self._sources = array("i")
         self._steering_deg: list[int] = []
+        self._turned_um = 0  # by how much the right wheel has outrun the left
+        self._degree_um = round(1000 * math.radians(settings["track_mm"]))
 
     def use(self, network: "Network | None") -> None:
         """Drive by `network` from now on. None lets go of the last one, and so does a refusal."""
@@ -77,6 +81,26 @@ class Pilot:
 
     def record(self, sonar: int, status: int, distance_mm: int = 0) -> None:
         slot.take_reading(self.state, self.config, sonar, status, distance_mm)
+
+    def bearing_to(self, direction_deg: int) -> int:
+        """Once a slot: the bearing of a direction in the room, as far as the wheels' commands can tell.
+
+        A direction counts from where the robot faced when it was last 0. So 0 is none, and 360 is straight on.
+        """
+        if not direction_deg:
+            self._turned_um = 0
+            return 0
+        turned_um = self._turned_um + (self.right_mm_s - self.left_mm_s) * self.state[at.ELAPSED_MS]
+        self._turned_um = turned_um % (360 * self._degree_um)
+        return (direction_deg - self._turned_um // self._degree_um + 180) % 360 - 180
+
+    def faulty_sonar(self) -> int:
+        """One that the guard needs and whose latest ping failed, or NO_SONAR."""
+        for sonar in range(len(self.names)):
+            is_fresh = self.ages_ms[sonar] <= self.config[at.STALE_MS]
+            if self.config[at.STOP_MM + sonar] and self.statuses[sonar] > readings.NO_ECHO and is_fresh:
+                return sonar
+        return readings.NO_SONAR
 
     def choose(self, bearing_deg: int = 0) -> int:
         """The model's steering angle. A bearing of 0 wanders."""
@@ -97,7 +121,7 @@ class Pilot:
     def halt(self) -> None:
         """In place of `drive` while the wheels stand. The next drive starts with no memory of the last."""
         state = self.state
-        set_wheels(state, self.config, 0, 0)
+        set_wheels(state, self.config, 0, 0, 0)
         self.left_mm_s = self.right_mm_s = 0
         for index in range(at.BLOCKED_MS, at.STATE_SIZE):
             state[index] = 0

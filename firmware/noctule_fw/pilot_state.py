@@ -39,7 +39,7 @@ ESCAPE = 58
 SIGNALS = 59
 STATE_SIZE = 71
 
-# `config`, which never changes.
+# `config`, which describes the robot.
 ANGLE_DEG = 0  # each
 COSINE = 8  # each
 SINE = 16  # each
@@ -57,4 +57,6 @@ MEMORY_MM = 48
 MEMORY_PINGS = 49
 PATH_HALF_WIDTH_MM = 50
 PATH_STOP_MM = 51
-CONFIG_SIZE = 52
+BRAKING_MM = 52
+REACTION_MS = 53
+CONFIG_SIZE = 54

@@ -1,6 +1,6 @@
 """What frames mean. docs/protocol.md describes each."""
 
-VERSION = 1
+VERSION = 2
 
 HEAD = "<BBH"  # kind, sequence number, and a count of the bytes that the board has sent
 HEAD_BYTES = 4
@@ -28,6 +28,7 @@ TELEMETRY = 130
 
 WRONG_KEY = "wrong key"
 TOO_BIG = "it is too big for the board"
+UNMEASURED = "its wheels are not measured; run `noctule check --wheels`"
 
 # What READ reads, and what BEGIN uploads.
 STATUS = 0
@@ -37,10 +38,11 @@ KEY = 3
 
 # What steers, and so what the two numbers of an ACKNOWLEDGE are.
 DISARMED = 0
-BY_MODEL = 1  # the bearing in degrees, and 1 to move or 0 to stand
+BY_MODEL = 1  # the bearing in degrees, and 1 to move or 0 to stand; or a direction, and KEEPS_TO
 BY_PERSON = 2  # the steering angle in degrees, and 1 to move or 0 to stand
 BY_DUTY = 3  # each motor's duty in thousandths, as wired
 BY_BUTTON = 4  # nothing: the model wanders
+KEEPS_TO = 2  # move toward a direction in the room, whose bearing counts down: see `Pilot.bearing_to`
 
 # Slot number, time in ms, mode, flags, the sonar that pinged, class, bearing, steering angle, then distances.
 TELEMETRY_HEAD = "<IIBBbbhh"

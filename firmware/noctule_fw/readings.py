@@ -41,10 +41,9 @@ def grow_older(state: "Numbers", config: "Numbers", elapsed_ms: int) -> None:
     if not 0 <= elapsed_ms <= MAX_AGE_MS:  # a negative time is a pause so long that the ticks wrapped
         elapsed_ms = MAX_AGE_MS
     state[ELAPSED_MS] = elapsed_ms if elapsed_ms < MAX_STEP_MS else MAX_STEP_MS
-    oldest_ms = MAX_AGE_MS
     for at in range(AGE_MS, AGE_MS + config[SONARS]):
         age_ms = state[at] + elapsed_ms
-        state[at] = age_ms if age_ms < oldest_ms else oldest_ms
+        state[at] = age_ms if age_ms < MAX_AGE_MS else MAX_AGE_MS
     state[QUIET_MS] += elapsed_ms
 
 

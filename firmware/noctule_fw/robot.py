@@ -8,7 +8,7 @@ from noctule_fw.motors import Motors
 from noctule_fw.pilot import CannotDrive, Pilot
 from noctule_fw.pilot_state import ESCAPE
 from noctule_fw.protocol import BY_BUTTON, BY_DUTY, BY_MODEL, BY_PERSON, DISARMED, Refusal
-from noctule_fw.readings import NO_SONAR, REST_MS
+from noctule_fw.readings import NO_SONAR, REST_MS, STATUS_NAMES
 from noctule_fw.sonars import BUSY, Sonars
 
 TYPE_CHECKING = False
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 _HEAD_BYTES = struct.calcsize(protocol.TELEMETRY_HEAD)
 _NO_CLASS = -1
+BLIND_MS = 1000  # a sonar that fails for longer has not just missed a ping
 _ESCAPE_FLAGS = (0, protocol.ESCAPES_LEFT, protocol.ESCAPES_RIGHT)  # for an escape of 0, 1 and -1
 
 
@@ -38,6 +39,8 @@ class Robot:
         self._button = Button(hardware.clock)
         self._button_pin = None if config["button"] is None else hardware.input(config["button"], True)
         self._led = None if config["led"] is None else hardware.output(config["led"])
+        self._looks_forward = any(sonar["stop_mm"] for sonar in config["pilot"]["sonars"])
+        self._blind_ms = 0
         self._is_lit = False
         self._first = self._second = 0  # what the host last asked for: see the modes in protocol.py
         self.use(None)
@@ -54,12 +57,19 @@ class Robot:
             raise Refusal("a fault is latched; `noctule check` shows and clears it")
         if self.motors is None:
             raise Refusal("its robot.toml has no motors")
+        if not self._looks_forward:
+            raise Refusal("no sonar in its robot.toml looks forward")
+        if mode != BY_DUTY and not self.motors.are_measured:  # one wired backward would drive where no sonar looks
+            raise Refusal(protocol.UNMEASURED)
+        if blindness := self._blindness():
+            raise Refusal(blindness)
         if self.arming.is_uploading():
             raise Refusal("an upload is running")
         if mode in (BY_MODEL, BY_BUTTON) and self.model_problem:
             raise Refusal("its model " + self.model_problem)
         self.stop("")
-        self._faults.mark_watched(True)
+        self.pilot.bearing_to(0)
+        self._blind_ms = 0
         self._first, self._second = 0, int(mode == BY_BUTTON)
         self._hardware.watchdog.start()
         self.arming.arm(mode)
@@ -102,7 +112,11 @@ class Robot:
                 else:
                     pilot.record(sonar, status, self.sonars.distance_mm)
             self.watch()
-            self._decide(number, now_ms, sonar)
+            flags = self._decide(number, now_ms, sonar)
+            is_blind = not flags & protocol.MOVING and pilot.faulty_sonar() != NO_SONAR
+            self._blind_ms = min(self._blind_ms + elapsed_ms, BLIND_MS) if is_blind else 0
+            if self._blind_ms == BLIND_MS and self.arming.mode != DISARMED:
+                self.stop(self._blindness())
         self._show(now_ms)
 
     def probe(self, trigger: int, echo: int) -> bytes:
@@ -114,15 +128,25 @@ class Robot:
         status = self.sonars.ping(trigger, echo)
         return struct.pack("<bh", status, self.sonars.distance_mm)
 
+    def _blindness(self) -> str:
+        pilot, sonar = self.pilot, self.pilot.faulty_sonar()
+        if sonar == NO_SONAR:
+            return ""
+        status = STATUS_NAMES[pilot.statuses[sonar]]
+        return f"sonar {pilot.names[sonar]} has failed ({status}); `noctule check` tells which wire to look at"
+
     def _start_by_button(self) -> None:
         try:
             self.arm(BY_BUTTON)
         except Refusal as refusal:
             self.arming.stop_reason = "the button could not start it: " + str(refusal)
 
-    def _decide(self, number: int, now_ms: int, sonar: int) -> None:
+    def _decide(self, number: int, now_ms: int, sonar: int) -> int:
         pilot, mode = self.pilot, self.arming.mode
-        bearing_deg = self._first if mode == BY_MODEL else 0
+        asked_deg = self._first if mode == BY_MODEL else 0
+        keeps_to = self._second == protocol.KEEPS_TO
+        counted_deg = pilot.bearing_to(asked_deg if keeps_to else 0)
+        bearing_deg = counted_deg if keeps_to else asked_deg
         steer_deg, label = 0, _NO_CLASS
         if pilot.network:
             steer_deg = pilot.choose(bearing_deg)
@@ -131,6 +155,7 @@ class Robot:
             steer_deg = self._first
         flags = self._move(mode, steer_deg)
         self._report(number, now_ms & protocol.COUNTER_MASK, mode, flags, sonar, label, bearing_deg, steer_deg)
+        return flags
 
     def _report(self, *head: int) -> None:
         pilot, frame = self.pilot, self.telemetry

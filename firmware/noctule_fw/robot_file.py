@@ -17,6 +17,10 @@ def parse(data: "bytes | bytearray", chip: str) -> "dict[str, Any]":
         raise ValueError("has an unknown format")
     if chip not in (config.get("chip"), "virtual"):
         raise ValueError(f"is for an {config.get('chip')}, but this is an {chip}; correct its board type")
+    if "reaction_ms" not in config["pilot"]:  # release 0.1 stored it, so it may be logged but not driven
+        config["pilot"].update({"braking_mm": 0, "reaction_ms": 1})
+        if config["motors"]:
+            config["motors"]["measured"] = False
     return config
 
 

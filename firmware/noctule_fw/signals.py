@@ -26,6 +26,8 @@ NAMES = (
 BEARING, BEARING_WOUND, BEARING_SLOW, OFF_COURSE, TURN_FAST, TURN_SLOW = range(SIGNALS, SIGNALS + 6)
 DETOUR, STALLED, FRUSTRATION, BLOCKED, DIRECTION, OBSTACLE = range(SIGNALS + 6, SIGNALS + len(NAMES))
 
+OF_THE_BEARING = NAMES[:4] + NAMES[10:11]  # a model that reads none of these cannot be pointed
+
 DEGREE = 100  # averages of angles are in hundredths of a degree
 SHARE = 16  # and averages of speeds in sixteenths of the wheel law's shares
 _LIMIT = 32000

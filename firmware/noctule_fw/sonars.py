@@ -6,13 +6,14 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from noctule_fw.interfaces import Hardware
+    from noctule_fw.interfaces import Hardware, Input
 
 BUSY = -1  # no reading: the sonar is resting, or still in the long pulse that follows a miss
 STUCK_MS = 250  # clones hold Echo high for up to 200 ms after a miss
 TRIGGER_US = 20  # 10 are needed, and an ESP32 sleeps 5 less than it is asked
 _NEVER_ROSE = -2  # from time_pulse_us
 _SLOWEST_RISE_US = 6000
+DIP_US = 30  # with Bluetooth on, an ESP32's GPIO36 and GPIO39 drop low for a moment now and then
 
 
 class Sonars:
@@ -30,7 +31,7 @@ class Sonars:
     def ping(self, trigger: int, echo: int) -> int:
         """A status, or BUSY. The two are the same sonar, except when a wiring check looks for crossed wires."""
         clock, echo_pin = self._clock, self._echoes[echo]
-        if echo_pin.value():  # timing the tail of an old pulse would show a near obstacle
+        if self._is_high(echo_pin):  # timing the tail of an old pulse would show a near obstacle
             return self._still_high(echo)
         self._high_since_ms[echo] = None
         if not self._has_rested(trigger):
@@ -43,11 +44,30 @@ class Sonars:
         pulse_us = self._time_pulse_us(echo_pin, 1, self._timeout_us)
         if pulse_us == _NEVER_ROSE:
             return NO_RESPONSE
+        pulse_us = self._timed_through_dips(echo_pin, pulse_us)
         if pulse_us < 0:
             self._high_since_ms[echo] = clock.ticks_add(clock.ticks_ms(), -(self._timeout_us // 1000))
             return NO_ECHO
         self.distance_mm = (pulse_us * self._sound_dm_s + 10_000) // 20_000 or 1
         return OK
+
+    def _is_high(self, echo_pin: "Input") -> int:
+        if not echo_pin.value():
+            self._clock.sleep_us(DIP_US)
+        return echo_pin.value()
+
+    def _timed_through_dips(self, echo_pin: "Input", pulse_us: int) -> int:
+        """The whole pulse, of which `pulse_us` were timed just now. Negative if it outlasts the timeout."""
+        clock = self._clock
+        rose_us = clock.ticks_add(clock.ticks_us(), -pulse_us)
+        while pulse_us >= 0 and self._is_high(echo_pin):
+            if pulse_us >= self._timeout_us:
+                return -1
+            rest_us = self._time_pulse_us(echo_pin, 1, self._timeout_us - pulse_us)
+            if rest_us == _NEVER_ROSE:  # it ended just then
+                break
+            pulse_us = rest_us if rest_us < 0 else clock.ticks_diff(clock.ticks_us(), rose_us)
+        return pulse_us
 
     def _has_rested(self, trigger: int) -> bool:
         """A slot may start a moment early, and that moment is waited out."""

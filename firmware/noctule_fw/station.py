@@ -132,6 +132,7 @@ class Station:
             "checksums": self.holdings.checksums,
             "problems": self.holdings.problems,
             "classes": [name for name, _ in network.classes] if network else [],
+            "signals": network.signals if network else [],
             "cannot_drive": robot.model_problem if robot else "",
             "fault": self.faults.reason,
             "mode": robot.arming.mode if robot else DISARMED,

@@ -29,9 +29,9 @@ def wheels(pilot, steer_deg=0):
     return pilot.left_mm_s, pilot.right_mm_s
 
 
-def remembering(x_mm, y_mm):
+def remembering(x_mm, y_mm, **changes):
     """The front sonar has left an echo at this point."""
-    pilot = open_floor()
+    pilot = open_floor(**changes)
     pilot.state[at.ECHO_X + FRONT], pilot.state[at.ECHO_Y + FRONT] = round(16 * x_mm), round(16 * y_mm)
     pilot.state[at.ECHO_PINGS + FRONT] = 5
     return pilot
@@ -75,6 +75,55 @@ def test_a_fault_stops_the_robot_unless_the_sonar_looks_sideways(sonar, status):
     pilot = open_floor()
     pilot.record(sonar, status, 2000)
     assert wheels(pilot) == (AHEAD if sonar in (LEFT_90, RIGHT_90) else STANDING)
+
+
+def test_a_faulty_sonar_stops_turning_too_and_a_stale_one_does_not():
+    pilot = open_floor()
+    pilot.record(FRONT, NO_RESPONSE)
+    assert wheels(pilot, 90) == STANDING and pilot.drive(90)
+    assert wheels(Pilot(DEFAULTS), 90) == SPIN_LEFT
+
+
+FAST = Robot(wheels={"top_speed_mm_s": 800}).pilot_settings()
+
+
+@pytest.mark.parametrize(
+    ("sonar", "distance_mm", "speed_mm_s"),
+    [(FRONT, 130, 250), (FRONT, 570, 500), (RIGHT_60, 503, 500), (FRONT, 1100, 800), (LEFT_90, 20, 800)],
+)
+def test_a_fast_robot_slows_down_near_things(sonar, distance_mm, speed_mm_s):
+    """It reacts in 440 ms, within its 110 mm of clearance and a quarter of the rest."""
+    pilot = open_floor(**{**FAST, "memory_mm": 0})
+    pilot.record(sonar, OK, distance_mm)
+    assert wheels(pilot) == (speed_mm_s, speed_mm_s) and not pilot.drive(0)
+    left_mm_s, right_mm_s = wheels(pilot, 30)
+    assert left_mm_s / right_mm_s == pytest.approx(174 / 250, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("slowing", "speed_mm_s", "harmless"),
+    [((336, 0), 350, (0, 0)), ((336, 195 - 1 / 16), 350, (336, 195)), ((1 / 16, -150), 250, (336, -195))],
+)
+def test_a_fast_robot_slows_for_a_remembered_echo_in_or_beside_its_path(slowing, speed_mm_s, harmless):
+    assert wheels(remembering(*slowing, **FAST)) == (speed_mm_s, speed_mm_s)
+    assert wheels(remembering(*harmless, **FAST)) == (800, 800)
+
+
+@pytest.mark.parametrize(
+    ("changes", "speed_mm_s"), [({}, 250), ({"wheels": {"lag_ms": 430}}, 100), ({"slot_ms": 60}, 161)]
+)
+def test_a_robot_that_reacts_late_is_slow_near_things(changes, speed_mm_s):
+    pilot = open_floor(**Robot(**changes).pilot_settings())
+    pilot.record(FRONT, OK, 130)
+    assert wheels(pilot) == (speed_mm_s, speed_mm_s)
+
+
+def test_a_wide_robot_keeps_farther_off_and_turns_as_sharply():
+    wide = Robot(body={"radius_mm": 150, "sonar_mount_mm": 130}, wheels={"track_mm": 250})
+    pilot = open_floor(**wide.pilot_settings())
+    assert wheels(pilot, 90) == (-225, 225) and wheels(pilot, 30) == (135, 249)
+    pilot.record(FRONT, OK, 169)
+    assert wheels(pilot) == STANDING
 
 
 def test_a_robot_with_no_forward_sonar_only_turns():

@@ -1,5 +1,6 @@
 """The firmware as a board gets it, on MicroPython's Unix port."""
 
+import ast
 import json
 import subprocess
 
@@ -8,7 +9,7 @@ from hypothesis import given, settings
 
 from noctule.gcn.file import model_to_bytes
 from noctule.gcn.recall import class_totals
-from noctule.link.bundle import lean, package_files, sources
+from noctule.link.bundle import for_the_board, package_files, sources
 from tests.support.models import any_model, random_model, random_rows
 from tests.support.robots import write_firmware
 
@@ -70,7 +71,17 @@ def test_every_portable_module_imports(micropython, board_root):
     assert run(micropython, board_root, f"import {', '.join(modules)}; print('all')") == "all\n"
 
 
-def test_lean_sources_keep_their_line_numbers():
-    for source in sources().values():
-        whole, cut = source.split("\n"), lean(source).split("\n")
-        assert all(line.startswith(kept) or kept.strip() == "pass" for line, kept in zip(whole, cut, strict=True))
+def test_lean_sources_keep_their_line_numbers_and_need_no_constant_that_is_gone():
+    def statements(source):
+        nodes = ast.walk(ast.parse(source))
+        return sorted((node.lineno, type(node).__name__) for node in nodes if isinstance(node, ast.Return | ast.Raise))
+
+    folded = 0
+    for path, source in sources().items():
+        assert statements(for_the_board(path)) == statements(source)
+        for node in ast.walk(ast.parse(for_the_board(path))):
+            if isinstance(node, ast.ImportFrom) and node.module.startswith("noctule_fw."):
+                defined = for_the_board(node.module.replace(".", "/") + ".py") if "board" not in node.module else None
+                assert defined is None or all(alias.name in defined for alias in node.names)
+        folded += "MAX_SONARS" in source and "MAX_SONARS" not in for_the_board(path)
+    assert folded >= 2

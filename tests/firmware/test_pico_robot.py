@@ -1,6 +1,7 @@
 """The whole robot on an emulated Pico, read at its pins and in its own time."""
 
 import json
+from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 from statistics import median
@@ -14,22 +15,35 @@ from noctule.emulation.pico import EmulatedPico
 from noctule.emulation.pico_rig import attach
 from noctule.emulation.rig import Quirks, Rig
 from noctule.emulation.stepped import SteppedPort
-from noctule.gcn.file import load_model
+from noctule.gcn.file import load_model, model_to_bytes
+from noctule.gcn.model import SteeringClass
 from noctule.link import bundle, keys
 from noctule.link.board import connect
 from noctule.link.telemetry import Telemetry
 from noctule.robot.check import listen
 from noctule_fw import protocol
 from noctule_fw.store import sealed
-from tests.support.models import random_rows
+from tests.support.models import random_model, random_rows, rule_model
 from tests.support.robots import StillRoom, built, driving, motor_pins
 from tools.pico_repl import enter_raw_repl, evaluate, execute, write_files
 
 FILE = built()
 FARTHEST_MM = [None, 2995] * 4
 _SIO_FUNCTION = 5
+_WATCHDOG_CONTROL = 0x40058000
 _SPIN_US = 17_000  # time_pulse_us waits a little longer than this
 
+HALF_SIZE = replace(
+    random_model(sensors=7, shape=(8, 8), classes=4, pre=(6,)),
+    sensors=rule_model().sensors,
+    classes=tuple(SteeringClass(str(angle_deg), angle_deg) for angle_deg in (-30, 0, 30, 60)),
+)
+IDLE_RADIO = b"""
+UUID = lambda text: bytes(16)
+class BLE:
+    def __getattr__(self, name):
+        return lambda *arguments, **options: ((1, 2),) if name == 'gatts_register_services' else b''
+"""
 SABOTAGE = """
 from noctule_fw import pilot
 from noctule_fw.board.run import run
@@ -82,9 +96,11 @@ def rig(pico_image):
     rig = SleepyRig(FILE, StillRoom(), Quirks(rise_us=2300, no_echo_us=200_000))
     rig.pico = pico = EmulatedPico(pico_image)
     enter_raw_repl(pico)
-    stored = {"noctule/model.0": PRETRAINED_MODEL.read_bytes(), "main.py": bundle.main_file()}
-    stored["noctule/robot.0"] = sealed(json.dumps(FILE.firmware_config()).encode())
-    write_files(pico, {**bundle.package_files(), **stored})
+    write_files(
+        pico, {**bundle.package_files(), "noctule/robot.0": sealed(json.dumps(FILE.firmware_config()).encode())}
+    )
+    rig.installed = pico.flash_contents()
+    write_files(pico, {"noctule/model.0": PRETRAINED_MODEL.read_bytes(), "main.py": bundle.main_file()})
     attach(pico, rig)
     highs = []
     for pin in motor_pins(FILE):
@@ -184,6 +200,36 @@ def test_ctrl_c_lowers_the_pins_at_once_and_leaves_no_watchdog(rig, pico):
     execute(pico, "import time; alive = True; time.sleep(1)")
     assert evaluate(pico, "alive") and are_low(pico)
     pico.send(b"\x02")
+
+
+def test_a_restart_by_the_watchdog_after_a_clean_stop_is_no_fault(pico):
+    """The bootloader restarts so after a UF2 is copied, and gives the firmware no time to tidy up."""
+    driving(SteppedPort(pico)).stop()
+    pico.mcu.write_uint32(_WATCHDOG_CONTROL, 1 << 31)
+    pico.run(1000)
+    enter_raw_repl(pico)
+    assert evaluate(pico, "__import__('machine').reset_cause() == __import__('machine').WDT_RESET")
+    execute(pico, "from noctule_fw.board.hardware import Hardware")
+    assert not evaluate(pico, "Hardware().watchdog.caused_reset") and not evaluate(
+        pico, "'fault' in Hardware().files.names()"
+    )
+    pico.send(b"\x02")
+
+
+def test_a_robot_with_its_radio_on_takes_a_model_and_drives_in_a_100_kib_heap(rig, pico_image):
+    """An ESP32's radio may leave little more. This image has none, so a module that does nothing stands in."""
+    small, model = EmulatedPico(pico_image, rig.installed), model_to_bytes(HALF_SIZE)
+    enter_raw_repl(small)
+    config = sealed(json.dumps({**FILE.firmware_config(), "bluetooth": "bat"}).encode())
+    write_files(small, {"bluetooth.py": IDLE_RADIO, "noctule/robot.0": config, "noctule/key.0": sealed(bytes(32))})
+    execute(small, "import gc; gc.collect(); ballast = bytearray(gc.mem_free() + gc.mem_alloc() - 100 * 1024)")
+    attach(small, Rig(FILE, StillRoom([300] * 7)))
+    small.send(b"\x02")
+    board = connect(SteppedPort(small))
+    board.upload(protocol.MODEL, model)
+    assert list(listen(driving(SteppedPort(small), protocol.BY_MODEL), 0.5))[-1].decision
+    status = connect(SteppedPort(small)).status()
+    assert status["problems"] == {} and not status["fault"]
 
 
 def test_checking_signatures_costs_no_slot(rig, pico):

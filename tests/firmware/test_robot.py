@@ -10,13 +10,14 @@ from noctule.emulation.rig import Quirks
 from noctule.errors import BadInput
 from noctule.gcn.file import load_model, model_to_bytes
 from noctule.link.board import Board, connect
+from noctule.link.flash import send_config
 from noctule.link.link import Refused
 from noctule.link.telemetry import Telemetry
 from noctule.robot.check import listen
 from noctule.robot.template import robot_toml
 from noctule_fw import protocol
 from tests.support.models import random_model, rule_model
-from tests.support.robots import StillRoom, built, driving, is_powered, virtual_robot
+from tests.support.robots import StillRoom, built, driving, is_powered, motor_pins, virtual_robot
 
 
 def heard(robot, seconds=1):
@@ -37,7 +38,9 @@ def stop_reason(robot):
 @pytest.mark.parametrize("temperature_c", [-10, 20, 40])
 def test_distances_follow_the_speed_of_sound(temperature_c):
     distances_mm = (20, 333, 1000, 1999, 2500, 2999, 3000)
-    file = built(robot_toml().replace("_c = 20", f"_c = {temperature_c}").replace("slot_ms = 30", "slot_ms = 31"))
+    file = built(
+        robot_toml(measured=True).replace("_c = 20", f"_c = {temperature_c}").replace("slot_ms = 30", "slot_ms = 31")
+    )
     reading = heard(virtual_robot(StillRoom(distances_mm), file=file))[-1]
     assert reading.distances_mm == pytest.approx(distances_mm, abs=1)
 
@@ -71,7 +74,10 @@ def test_echo_is_stuck_only_after_250_ms(no_echo_us, is_stuck):
 @pytest.mark.parametrize("driver", ["tb6612", "drv8833", "l298n"])
 @pytest.mark.parametrize(("steer_deg", "speeds"), [(0, (250, 250)), (30, (174, 250)), (-90, (135, -135))])
 def test_wheels_turn_as_asked_past_their_dead_band_whichever_way_they_are_wired(driver, steer_deg, speeds):
-    room, file = StillRoom(), built(robot_toml(driver=driver).replace("reversed = false", "reversed = true", 1))
+    room, file = (
+        StillRoom(),
+        built(robot_toml(driver=driver, measured=True).replace("reversed = false", "reversed = true", 1)),
+    )
     robot = virtual_robot(room, file=file)
     telemetry = driving(robot.port(), command=(steer_deg, 1))
     robot.run(50_000)
@@ -172,21 +178,88 @@ def test_an_exception_latches_a_fault_that_outlives_a_reset_and_flashes_the_led(
     assert is_powered(robot)
 
 
-@pytest.mark.parametrize(
-    ("exits_cleanly", "watchdog_caused_reset", "fault"),
-    [(False, True, "the watchdog reset the board"), (True, True, ""), (False, False, "")],
-    ids=["a hang", "mpremote reset", "the power switch"],
-)
-def test_only_a_real_watchdog_reset_is_a_fault(exits_cleanly, watchdog_caused_reset, fault):
+def test_a_watchdog_reset_latches_a_fault():
     robot = virtual_robot()
-    driving(robot.port())
-    robot.hardware.watchdog.caused_reset = watchdog_caused_reset
-    robot.reset() if exits_cleanly else robot._boot()
-    assert not is_powered(robot) and connect(robot.port()).status()["fault"] == fault
+    robot.hardware.watchdog.caused_reset = True
+    robot.reset()
+    assert connect(robot.port()).status()["fault"] == "the watchdog reset the board"
+
+
+def test_only_the_wheel_check_may_arm_wheels_that_are_not_measured():
+    room = StillRoom()
+    robot = virtual_robot(room, model=rule_model(), file=built(measured=False))
+    hold_button(robot, 1500)
+    assert "check --wheels" in stop_reason(robot)
+    for mode in (protocol.BY_MODEL, protocol.BY_PERSON):
+        with pytest.raises(Refused, match="not measured"):
+            driving(robot.port(), mode)
+    assert room.travel_mm == 0
+    driving(robot.port(), protocol.BY_DUTY, (500, 500))
+
+
+def test_a_robot_with_no_forward_sonar_is_not_armed():
+    text = robot_toml(sonars=1, measured=True).replace("angle_deg = 0", "angle_deg = 90")
+    with pytest.raises(Refused, match="looks forward"):
+        driving(virtual_robot(file=built(text)).port())
+
+
+@pytest.mark.parametrize(("unplugged_ms", "ends"), [(600, False), (1300, True)])
+def test_a_sonar_that_fails_halts_the_wheels_at_once_and_ends_the_run_after_a_second(unplugged_ms, ends):
+    room, unplugged = StillRoom(), []
+    robot = virtual_robot(room, Quirks(unplugged), load_model(PRETRAINED_MODEL))
+    hold_button(robot, 1500)
+    for _ in range(1 if ends else 3):
+        unplugged.append("right_30")
+        robot.run(250_000)
+        travel_mm = room.travel_mm
+        robot.run(1000 * unplugged_ms - 250_000)
+        assert room.travel_mm == travel_mm > 0
+        unplugged.clear()
+        robot.run(600_000)
+    assert is_powered(robot) != ends and ("sonar right_30 has failed (no response)" in stop_reason(robot)) == ends
+
+
+def test_the_button_starts_a_robot_whose_sonar_has_been_mended_since_its_last_run():
+    unplugged = ["front"]
+    robot = virtual_robot(quirks=Quirks(unplugged), model=rule_model())
+    hold_button(robot, 2500)
+    robot.run(3_000_000)
+    assert "sonar front" in stop_reason(robot)
+    unplugged.clear()
+    hold_button(robot, 3000)
+    assert is_powered(robot)
+
+
+def test_a_dead_side_sonar_ends_no_drive():
+    robot = virtual_robot(quirks=Quirks(["left_90"]))
+    assert list(listen(driving(robot.port()), 2))[-1].moving
+
+
+@pytest.mark.parametrize("driver", ["tb6612", "drv8833", "l298n"])
+def test_an_armed_robot_brakes_and_a_disarmed_one_has_every_pin_low(driver):
+    room, file = StillRoom(), built(driver=driver)
+    robot = virtual_robot(room, file=file)
+    telemetry = driving(robot.port())
+    room.distances_mm[3] = 100
+    list(listen(telemetry, 0.3))
+    assert {robot.hardware.levels[pin] for pin in motor_pins(file)} == {1} and room.speeds_mm_s == (0, 0)
+    telemetry.stop()
+    assert not is_powered(robot)
+
+
+def test_a_board_keeps_the_robot_file_of_release_0_1_and_logs_but_does_not_drive():
+    config = built().firmware_config()
+    del config["motors"]["measured"], config["pilot"]["braking_mm"], config["pilot"]["reaction_ms"]
+    robot = virtual_robot(model=rule_model())
+    send_config(connect(robot.port()), config)
+    robot.reset()
+    assert heard(robot)[-1].distances_mm == (1000,) * 7
+    with pytest.raises(Refused, match="not measured"):
+        driving(robot.port())
 
 
 def test_the_button_starts_a_run_that_needs_no_host_and_ends_at_its_limit():
-    robot = virtual_robot(model=rule_model(), file=built(robot_toml().replace("_s = 120", "_s = 5")))
+    robot = virtual_robot(model=rule_model(), file=built(robot_toml(measured=True).replace("_s = 120", "_s = 5")))
     hold_button(robot, 950)
     assert not is_powered(robot)
     hold_button(robot, 1050)

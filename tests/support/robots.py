@@ -40,7 +40,7 @@ class StillRoom:
 
 
 def built(text=None, **init):
-    return parse_robot_toml(text or robot_toml(**init))
+    return parse_robot_toml(text or robot_toml(**{"measured": True, **init}))
 
 
 def virtual_robot(room=None, quirks=None, model=None, file=None, ticks_start_us=0):

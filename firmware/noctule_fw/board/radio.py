@@ -20,6 +20,13 @@ _READ_BYTES = 64  # so that a flood cannot make a slot late
 _ADVERTISE_EVERY_US = 100_000
 
 
+def switched_on() -> bluetooth.BLE:
+    ble = bluetooth.BLE()
+    if not ble.active():  # or NimBLE would restart its stack, and panic if memory is short by now
+        ble.active(True)
+    return ble
+
+
 class UartRadio:
     def __init__(self, name: str) -> None:
         self.connection = 0
@@ -31,8 +38,7 @@ class UartRadio:
         # The flags and the service's UUID leave little room, so the name goes in the scan response.
         self._advertisement = b"\x02\x01\x06\x11\x07" + bytes(_SERVICE)
         self._scan_response = bytes([len(name) + 1, 0x09]) + name.encode()
-        self._ble: Any = bluetooth.BLE()  # its stubs disagree with its documentation
-        self._ble.active(True)
+        self._ble: Any = switched_on()  # its stubs disagree with its documentation
         self._ble.config(gap_name=name)
         self._ble.config(mtu=_WANTED_MTU)
         self._ble.irq(self._on_event)

@@ -8,8 +8,8 @@ from noctule_fw import robot_file, store
 from noctule_fw.board.hardware import Hardware
 from noctule_fw.build import BUILD
 
-_MODULES = ("model_file", "network", "channel", "station")
-_ROBOT_MODULES = ("guard", "pilot", "motors", "sonars", "robot")
+_MODULES = ("model_file", "memory", "network", "channel", "holdings", "station", "loop")
+_ROBOT_MODULES = ("guard", "slot", "pilot", "motors", "sonars", "arming", "robot")
 
 
 def run() -> None:
@@ -45,9 +45,9 @@ def _prepare(hardware: Hardware) -> bool:
         for pin in robot_file.motor_pins(config):  # an ESP32's PWM runs on through a watchdog reset
             hardware.output(pin)
         if config["bluetooth"]:  # an ESP32's radio needs memory that the heap would otherwise grow into
-            import bluetooth
+            from noctule_fw.board.radio import switched_on
 
-            bluetooth.BLE().active(True)
+            switched_on()
     except Exception:  # the station meets the same trouble, and can tell the host about it
         return False
     return True

@@ -51,15 +51,30 @@ def flash(model: shared.OptionalModel = None, port: shared.Port = None, robot: s
 def export(
     model: shared.Model,
     out: Annotated[Path, Option(help="The folder to write.")],
+    robot: shared.RobotFile = None,
     force: Annotated[bool, Option("--force", help="Replace files of the same name.")] = False,
 ) -> None:
-    """Write a model and its recall code for your own program."""
+    """Write a model, with its recall and its guard, for your own program."""
     from shlex import join
 
     from noctule.link.export import EXPORTED_PACKAGE, export_model
+    from noctule_sim.sonar.robot import load_robot
 
-    export_model(model, out, force=force)
-    copy = join(["mpremote", "cp", "-r", str(out / EXPORTED_PACKAGE), str(out / model.name), ":"])
-    print(f"Copy them to the board:\n\n    {copy}\n\nThen, in your program:\n")
-    print(f"    from {EXPORTED_PACKAGE} import load\n    model = load({model.name!r})")
-    print("    name = model.predict(distances_mm)")
+    path = shared.robot_path(robot)
+    done = export_model(model, out, robot=load_robot(path) if path else None, force=force)
+    tops = dict.fromkeys(str(out / file.relative_to(out).parts[0]) for file in done.paths)
+    print(f"Copy them to the board:\n\n    {join(['mpremote', 'cp', '-r', *tops, ':'])}\n\nThen, in your program:\n")
+    if done.robot:
+        body, wheels = done.robot.body, done.robot.wheels
+        print(
+            f"    from {EXPORTED_PACKAGE}.driver import Driver\n    driver = Driver({model.name!r})\n"
+            "    left_mm_s, right_mm_s = driver.wheel_speeds(distances_mm, elapsed_ms)\n\n"
+            f"The distances are those of the sonars at {', '.join(map(str, done.robot.angles_deg))} degrees.\n"
+            f"The guard is for {path or 'the default robot (see --robot)'}: a radius of {body.radius_mm} mm, "
+            f"wheels {wheels.track_mm} mm apart, and {wheels.top_speed_mm_s} mm/s."
+        )
+    else:
+        print(
+            f"    from {EXPORTED_PACKAGE} import load\n    model = load({model.name!r})\n"
+            f"    name = model.predict(distances_mm)\n\nIt can predict but not drive: the model {done.cannot_drive}."
+        )

@@ -11,11 +11,13 @@ from noctule.cli.output import note, print_json
 from noctule.errors import BadInput, Failure
 
 Seconds = Annotated[float | None, Option(min=0, help="End after this much of the board's time.")]
+Force = Annotated[bool, Option("--force", help="Replace the log if it is there.")]
 
 
 def log(
     out: Annotated[Path, Option(help="The CSV file to write.")],
     seconds: Seconds = None,
+    force: Force = False,
     port: shared.Port = None,
     as_json: shared.Json = False,
 ) -> None:
@@ -25,7 +27,7 @@ def log(
     from noctule.robot.recording import record
 
     with live_fan() as watch:
-        recording = record(lambda: connect(port), out, seconds=seconds, watch=watch, tell=note)
+        recording = record(lambda: connect(port), out, seconds=seconds, force=force, watch=watch, tell=note)
     if as_json:
         print_json({"rows": recording.rows, "lost": recording.lost})
     else:
@@ -36,26 +38,33 @@ def log(
 
 def drive(
     auto: Annotated[bool, Option("--auto", help="The model steers, and the arrows only point.")] = False,
-    bearing: Annotated[int | None, Option(min=-180, max=180, help="Where to point at first, left positive.")] = None,
+    bearing: Annotated[
+        int | None, Option(min=-180, max=180, help="A direction to keep to, in degrees to the left.")
+    ] = None,
     log: Annotated[Path | None, Option(help="Record the drive in this CSV file.")] = None,
     seconds: Seconds = None,
+    force: Force = False,
     port: shared.Port = None,
     as_json: shared.Json = False,
 ) -> None:
-    """Drive by the arrow keys, or by the model. Space stops, and q ends."""
+    """Drive by the arrow keys, or by the model. q or Esc ends, and any other key stops."""
     from noctule.link.board import connect
     from noctule.robot.drive import IDLE_STOP_S, ModelHelm, PersonHelm
     from noctule.robot.drive import drive as drive_robot
     from noctule.robot.fan import live_fan
     from noctule.robot.keyboard import keyboard
+    from noctule.robot.recording import claim_log
 
     if not auto:
         shared.refuse_unused("needs --auto", bearing=bearing)
+    if log:
+        claim_log(log, force)  # before connecting, which may take a while
     with connect(port) as board, keyboard() as keys, live_fan() as watch:
-        stops = "Space stops" if auto else f"Space, or {IDLE_STOP_S:.0f} s with no key, stops"
-        note(f"Up is straight on; left and right step the angle. {stops}. q ends.")
+        arrows = "Up wanders; left and right point" if auto else "Up is straight on; left and right steer"
+        idle = "" if auto else f", as do {IDLE_STOP_S:.0f} s with none"
+        note(f"{arrows}. q or Esc ends. Any other key stops{idle}.")
         helm = ModelHelm(keys, bearing or 0) if auto else PersonHelm(keys)
-        tally = drive_robot(board, helm, seconds=seconds, log=log, watch=watch)
+        tally = drive_robot(board, helm, seconds=seconds, log=log, force=force, watch=watch)
     if as_json:
         print_json(asdict(tally))
     else:
@@ -65,14 +74,12 @@ def drive(
 
 
 def stop(port: shared.Port = None) -> None:
-    """Stop the wheels. Over Bluetooth, this needs no key."""
-    from noctule.link.board import Board
-    from noctule.link.port import open_port
+    """Stop the wheels, even while another command drives them."""
+    from noctule.robot.stop import stop as stop_robots
 
     try:
-        with Board(open_port(port)) as board:
-            board.stop()
+        ports = stop_robots(port)
     except (BadInput, Failure):
         note("Nothing was stopped: press the robot's button, or switch its motor battery off.")
         raise
-    print("The wheels are stopped.")
+    print(f"The wheels are stopped on {' and '.join(ports)}.")

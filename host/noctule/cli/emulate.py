@@ -43,7 +43,7 @@ def emulate(
     from noctule_sim.sonar.world_file import load_world
 
     path = shared.robot_path(robot)
-    built = load_robot_file(path) if path else parse_robot_toml(robot_toml())
+    built = load_robot_file(path) if path else parse_robot_toml(robot_toml(measured=True))
     room = load_world(world, built.robot) if world else draw_room(SUITES["clutter"], 0, seed=seed)
     physics = overridden(Physics(), parse_assignments(assignments))
     rover = Rover(room, built.robot, physics, seed=seed, wander=True)

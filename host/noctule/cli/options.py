@@ -65,12 +65,17 @@ FoundRobotFile = Annotated[Path | None, Option("--robot", help=_ROBOT_HELP, call
 
 Sensors = Annotated[
     str | None,
-    Option("--sensors", metavar="COLUMNS", help="The log's sonar columns: names, or numbers from 1, with commas."),
+    Option(
+        "--sensors", metavar="COLUMNS", help="The log's sonar columns: names, or numbers from 1. Default: the model's."
+    ),
 ]
 Label = Annotated[
     str | None, Option("--label", metavar="COLUMN", help="The log's steering, or its two motors as LEFT,RIGHT.")
 ]
-Unit = Annotated[str | None, Option("--unit", metavar="mm|cm|m", help="The log's unit. Default: mm.")]
+Unit = Annotated[
+    str | None,
+    Option("--unit", metavar="mm|cm|m|in", help="The log's unit. Default: its own, the model's log's, or mm."),
+]
 NoEchoAbove = Annotated[
     float | None,
     Option("--no-echo-above", metavar="N", min=0, help="Readings above this, in the log's unit, are no echo."),

@@ -25,28 +25,25 @@ def init(
     bluetooth: Annotated[str | None, Option(metavar="NAME", help="Turn the radio on, under this name.")] = None,
     out: Annotated[Path, Option(help="The file to write.")] = Path("robot.toml"),
     show: Annotated[bool, Option("--show", help="Only check the file that is there, and print its wiring.")] = False,
+    force: Annotated[bool, Option("--force", help="Replace the file if it is there.")] = False,
 ) -> None:
     """Write a commented robot.toml and print its wiring table."""
-    from noctule.files import write_whole
+    from noctule.files import claim, write_whole
     from noctule.robot.file import load_robot_file
     from noctule.robot.template import robot_toml
 
     if not show:
-        if out.exists():
-            raise BadInput(f"{out} exists; give another --out, or --show to see its wiring.")
+        claim(out, force=force, suffixes=[".toml"])
         write_whole(out, robot_toml(board, sonars, driver, bluetooth).encode())
     _print_wiring(load_robot_file(out).wiring)
     if not show:
-        print(f"\nWrote {out}. Enter your robot's sizes in it, then run `noctule flash` and `noctule check`.")
+        print(f"\nWrote {out}. Enter your robot's sizes in it, then run `noctule flash` and `noctule check --wheels`.")
 
 
 def _print_wiring(wiring: "Wiring") -> None:
     rows = [[wiring.pin_name(wire.pin), wire.goes_to] for wire in sorted(wiring.wires())]
     rows += [["5 V", "every sonar's VCC"], ["GND", "every sonar, the motor driver and the battery's minus"]]
-    if wiring.motors and wiring.motors.driver == "drv8833" and wiring.motors.standby is None:
-        rows.append(["3.3 V", "DRV8833 nSLEEP"])
-    if wiring.motors and wiring.motors.driver == "tb6612":
-        rows.append(["3.3 V", "TB6612 VCC"])
+    rows += map(list, wiring.motors.supplies() if wiring.motors else ())
     print_table(["Pin", "goes to"], rows, text_columns=2)
     print("\nEcho swings to 5 V, which harms the board: 1k from Echo to the pin, and 2k from the pin to GND.")
     if wiring.motors and wiring.button is None:
@@ -66,8 +63,10 @@ def check(
 ) -> None:
     """Check the wiring, and show any fault."""
     from noctule.link.board import connect
+    from noctule.link.flash import WHEELS_UNMEASURED, is_unmeasured
     from noctule.robot.check import check_by_hand, check_sonars
 
+    path = _file_to_measure(robot) if wheels else None
     with connect(port) as board:
         status = board.status()
         if status["mode"]:
@@ -90,24 +89,39 @@ def check(
             rows = ([r.name, r.trigger, r.echo, r.status, r.distance_mm or "-"] for r in reports)
             print_table(["Sonar", "Trig", "Echo", "status", "mm"], rows, text_columns=4)
             model = status["cannot_drive"] or "can drive"
-            last_stop = [f"Last stop: {status['stop_reason']}."] if status["stop_reason"] else []
-            print("\n".join(["", f"The model {model}.", *last_stop, *(problems or ["No wiring fault was found."])]))
-        figures = _check_wheels(board, shared.robot_path(robot), yes) if wheels and not problems else None
+            lines = ["", f"The model {model}."]
+            lines += [f"Last stop: {status['stop_reason']}."] if status["stop_reason"] else []
+            lines += problems or ["No fault was found in the sonars."]
+            lines += [WHEELS_UNMEASURED] if is_unmeasured(board.config()) and not wheels else []
+            print("\n".join(lines))
+        figures = _check_wheels(board, path, yes) if path and not problems else None
+        measured = bool((board.config()["motors"] or {}).get("measured"))
     if as_json:
         sonars = [asdict(report) for report in reports]
-        print_json({**status, "problems": problems, "sonars": sonars, "wheels": figures and asdict(figures)})
+        found = {"problems": problems, "sonars": sonars, "wheels": figures and asdict(figures), "measured": measured}
+        print_json({**status, **found})
     if problems:
         raise Failure("The check failed; mend what it names, and check again.")
 
 
-def _check_wheels(board: "Board", path: Path | None, yes: bool) -> "Calibration":
+def _file_to_measure(given: Path | None) -> Path:
+    from noctule.files import claim
+
+    path = shared.robot_path(given)
+    if path is None:
+        raise BadInput("--wheels saves its figures in robot.toml, and there is none here; run `noctule init`.")
+    path.stat()
+    claim(path, force=True)
+    return path
+
+
+def _check_wheels(board: "Board", path: Path, yes: bool) -> "Calibration":
     from noctule.link.flash import send_config
     from noctule.robot.calibrate import calibrate
     from noctule.robot.file import load_robot_file, save_calibration
 
-    if path is None:
-        raise BadInput("--wheels saves its figures in robot.toml, and there is none here; give --robot.")
-    if load_robot_file(path).firmware_config() | {"bluetooth": None} != board.config() | {"bluetooth": None}:
+    before = load_robot_file(path)
+    if before.firmware_config() | {"bluetooth": None} != board.config() | {"bluetooth": None}:
         raise BadInput(f"The board does not hold {path} as it is now; run `noctule flash` first.")
     note("Put the robot on the floor, facing a wall half a metre away, with a metre clear on its other sides.")
     note("It will nudge to and fro, and then turn about each wheel, for a minute or two. Ctrl-C stops it.")
@@ -124,5 +138,7 @@ def _check_wheels(board: "Board", path: Path | None, yes: bool) -> "Calibration"
     if figures.swapped is not False:
         unsure = "The sonars cannot tell left from right; see that the left arrow of `noctule drive` turns left."
         note("The motors were swapped, so their pins are now exchanged." if figures.swapped else unsure)
+    if (top_mm_s := saved.robot.wheels.top_speed_mm_s) != (was_mm_s := before.robot.wheels.top_speed_mm_s):
+        note(f"Lowered top_speed_mm_s from {was_mm_s} to {top_mm_s}, which is all that the slower wheel can do.")
     note(f"Saved in {path} and on the board.")
     return figures

@@ -7,8 +7,10 @@ from contextlib import suppress
 from typing import NoReturn, Protocol
 
 from noctule.emulation.stepped import SteppedBoard
+from noctule_fw.arming import LEASE_MS
 
 _STEP_US = 1000
+_PROMPT_US = 60_000  # a host that takes longer than this to answer is busy
 _MOST_LAG_S = 0.05  # a board that fell behind does not race to catch up, which would outrun the host's lease
 
 
@@ -73,20 +75,24 @@ def open_endpoint(*, use_socket: bool = False) -> Endpoint:
     return SocketEndpoint() if use_socket or not hasattr(os, "openpty") else PtyEndpoint()
 
 
-def relay(board: SteppedBoard, endpoint: Endpoint) -> None:
-    """Run the board for a moment, and pass bytes both ways."""
-    if data := endpoint.read():
-        board.send(data)
+def relay(board: SteppedBoard, endpoint: Endpoint) -> bool:
+    """Run the board for a moment, and pass bytes both ways. True if the host said anything."""
+    if heard := endpoint.read():
+        board.send(heard)
     board.run(_STEP_US)
     if data := board.receive():
         endpoint.write(data)
+    return bool(heard)
 
 
 def serve(board: SteppedBoard, endpoint: Endpoint, speed: float = 1.0) -> NoReturn:
-    due_s = time.monotonic()
+    """The host lives in real time, so while a lease may be running out on it, the board slows to real time too."""
+    due_s, heard_us = time.monotonic(), board.time_us
     while True:
         started_us = board.time_us
-        relay(board, endpoint)
+        if relay(board, endpoint):
+            heard_us = board.time_us
+        pace = min(speed, 1) if _PROMPT_US < board.time_us - heard_us < 1000 * LEASE_MS else speed
         now_s = time.monotonic()
-        due_s = max(due_s + (board.time_us - started_us) / 1e6 / speed, now_s - _MOST_LAG_S / speed)
+        due_s = max(due_s + (board.time_us - started_us) / 1e6 / pace, now_s - _MOST_LAG_S / speed)
         time.sleep(max(0, due_s - now_s))

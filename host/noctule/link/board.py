@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any, Self
 
 from noctule.errors import BadInput, Failure
 from noctule.link import keys
+from noctule.link.holding import HeldPort
 from noctule.link.link import PATIENCE_S, AtPrompt, Link, Refused
-from noctule.link.port import Port, open_port
+from noctule.link.port import Port
 from noctule.progress import Report, silent
 from noctule_fw import protocol
 from noctule_fw.signing import Hmac, Signatures
@@ -21,6 +22,10 @@ _CHECKING_PATIENCE_S = 120.0
 _CHUNK_BYTES = 120
 # A soft reset would be shorter, but on a board without Noctule it would start someone else's robot program.
 _START_FIRMWARE = b"\r\x02from noctule_fw.board.run import run; run()\r"
+
+
+class OtherRelease(Failure):
+    """The firmware speaks another version of the protocol."""
 
 
 class Board:
@@ -52,7 +57,7 @@ class Board:
             ) from None
         self.boot_id, self.build = greeting[1:5], greeting[5:]
         if greeting[0] != protocol.VERSION:
-            raise Failure(f"{self.link.port.name} has another release's firmware; run `noctule flash` over USB.")
+            raise OtherRelease(f"{self.link.port.name} has another release's firmware; run `noctule flash` over USB.")
 
     def wake(self) -> None:
         """As `greet`, but first restart a firmware that Ctrl-C or mpremote has stopped."""
@@ -119,6 +124,19 @@ class Board:
             text += part
             if len(part) < protocol.MAX_PAYLOAD_BYTES:
                 return json.loads(text)
+
+
+def open_port(name: str | Port | None) -> Port:
+    """A serial device, a pyserial URL or `ble:NAME`. None is the one attached board, and an open port passes."""
+    if not (name is None or isinstance(name, str)):
+        return name
+    if name and name.lower().startswith("ble:"):
+        from noctule.link.ble import BlePort
+
+        return HeldPort(BlePort(name[len("ble:") :]))
+    from noctule.link.serial_port import SerialPort, only_board
+
+    return HeldPort(SerialPort(name or only_board()))
 
 
 def connect(port: str | Port | None = None) -> Board:

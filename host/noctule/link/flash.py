@@ -2,20 +2,22 @@
 
 import json
 from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import closing, suppress
 from typing import Any
 
 from noctule.errors import BadInput, Failure
 from noctule.link import bundle, keys
-from noctule.link.board import Board
+from noctule.link.board import Board, OtherRelease, open_port
+from noctule.link.holding import Holding
 from noctule.link.link import Refused
-from noctule.link.port import Port, open_port
+from noctule.link.port import Disconnected, Port
 from noctule.progress import Report, silent
 from noctule_fw import protocol
 from noctule_fw.store import sealed
 
 _GLANCE_S = 2.0
 _STARTING_S = 60.0
+WHEELS_UNMEASURED = "The wheels are not measured, so the robot will not drive; run `noctule check --wheels`."
 
 
 def flash(
@@ -32,11 +34,17 @@ def flash(
         if model_file is not None:
             done.append(_send_model(board, model_file, report))
         status = board.status()
+        if "robot" not in status["problems"] and is_unmeasured(board.config()):
+            done.append(WHEELS_UNMEASURED)
     if model_file is not None and status["cannot_drive"]:
         done.append(f"It can predict but not drive: the model {status['cannot_drive']}.")
     if "radio" in status["problems"]:
         done.append(f"Bluetooth {status['problems']['radio']}.")
     return done
+
+
+def is_unmeasured(config: Mapping[str, Any]) -> bool:
+    return bool(config["motors"]) and not config["motors"]["measured"]
 
 
 def send_config(board: Board, config: Mapping[str, Any]) -> list[str]:
@@ -63,12 +71,13 @@ def _with_current_firmware(port: Port, report: Report) -> tuple[Board, list[str]
             board.greet()
             is_current = board.build == bundle.build_id()
             return board, [] if is_current else ["The firmware is outdated; only a flash over USB updates it."]
-        with suppress(Failure):
+        with suppress(Disconnected, OtherRelease):
             board.greet(_GLANCE_S)
             if board.build == bundle.build_id():
                 return board, []
         port.close()
-        done = install_firmware(port.name, report)
+        with closing(Holding(port.name, lambda: None)):  # no wheel turns meanwhile, and half a firmware helps no one
+            done = install_firmware(port.name, report)
         board = Board(open_port(port.name))
         board.greet(_STARTING_S)
         return board, done

@@ -1,6 +1,7 @@
 """USB serial ports: finding the board, and saying why a port will not open."""
 
 import errno
+import sys
 import time
 from contextlib import suppress
 
@@ -13,14 +14,19 @@ from noctule.link.port import Disconnected
 _BAUD_RATE = 115_200  # never 1200, at which closing the port starts a Pico's bootloader
 _POLL_S = 0.02
 _WRITE_TIMEOUT_S = 5
+_CP210X = 0x10C4
 _USB_VENDORS = {
     0x2E8A: "Raspberry Pi",
     0xF055: "MicroPython",
     0x303A: "Espressif",
-    0x10C4: "CP210x bridge",
+    _CP210X: "CP210x bridge",
     0x1A86: "CH340 bridge",
     0x0403: "FTDI bridge",
 }
+
+
+class Busy(BadInput):
+    """Another program has the port open."""
 
 
 def attached_boards() -> dict[str, str]:
@@ -41,14 +47,27 @@ def only_board() -> str:
 class SerialPort:
     needs_key = False
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, *, exclusive: bool = True) -> None:
         self.name = name
         try:
             self._serial = serial.serial_for_url(
-                name, _BAUD_RATE, timeout=_POLL_S, write_timeout=_WRITE_TIMEOUT_S, exclusive=True
+                name, _BAUD_RATE, timeout=_POLL_S, write_timeout=_WRITE_TIMEOUT_S, do_not_open=True
             )
+            self._serial.exclusive = exclusive or None
+            self._open()
         except (OSError, ValueError) as error:
-            raise BadInput(_why_not(name, error)) from None
+            raise _why_not(name, error) from None
+
+    def _open(self) -> None:
+        """RTS without DTR resets an ESP32, and Windows' CP210x driver raises them in that order if it is left to."""
+        port = self._serial
+        is_hasty = sys.platform == "win32" and attached_boards().get(self.name.upper()) == _USB_VENDORS[_CP210X]
+        if is_hasty:
+            port.dtr = port.rts = False
+        port.open()
+        if is_hasty:
+            port.dtr = True
+            port.rts = True
 
     def read(self, timeout_s: float) -> bytes:
         deadline_s = self.time_s() + timeout_s
@@ -80,13 +99,13 @@ class SerialPort:
         return Disconnected(f"The board on {self.name} has gone; check its cable and power.")
 
 
-def _why_not(name: str, error: Exception) -> str:
+def _why_not(name: str, error: Exception) -> BadInput:
     code, text = getattr(error, "errno", None), str(error)
     # On Windows, pyserial gives only the text of the error, and a port in use is "access denied".
     if code in (errno.EBUSY, errno.EAGAIN) or "PermissionError" in text:
-        return f"{name} is busy; close the program that has it open, such as Thonny or another noctule."
+        return Busy(f"{name} is busy; close the program that has it open, such as Thonny or another noctule.")
     if code in (errno.EACCES, errno.EPERM):
-        return f"You may not use {name}; join the group that owns it, often dialout, and log in again."
+        return BadInput(f"You may not use {name}; join the group that owns it, often dialout, and log in again.")
     if code == errno.ENOENT or "FileNotFoundError" in text:
-        return f"There is no port {name}; plug the board in, and see `noctule ports`."
-    return f"{name} does not open as a serial port ({text}); see `noctule ports`."
+        return BadInput(f"There is no port {name}; plug the board in, and see `noctule ports`.")
+    return BadInput(f"{name} does not open as a serial port ({text}); see `noctule ports`.")

@@ -9,6 +9,7 @@ from noctule.link.board import Board
 from noctule.link.port import Disconnected
 from noctule_fw import protocol
 from noctule_fw.readings import STATUS_NAMES
+from noctule_fw.signals import OF_THE_BEARING
 from noctule_fw.wheel_law import SPIN_DEG
 
 STALE = "stale"
@@ -59,6 +60,7 @@ class Telemetry:
         self.board = board
         status = board.status()
         self._classes, self._cannot_drive = status["classes"], status["cannot_drive"]
+        self.reads_bearing = not set(OF_THE_BEARING).isdisjoint(status["signals"])
         board.link.request(protocol.STREAM, b"\1")
         board.link.telemetry.clear()
         self._alive_at_s = board.link.port.time_s()

@@ -14,6 +14,8 @@ class BoardType:
     """These have no pull-up either."""
     restless: tuple[int, ...] = ()
     """These can toggle while the board boots, so no motor may be on one."""
+    dipping: tuple[int, ...] = ()
+    """Inputs that drop low for a moment now and then while the radio is on."""
     has_radio: bool = False
     led: int | str = "LED"
 
@@ -36,6 +38,7 @@ BOARD_TYPES = {
         (14, 4, 13, 18, 19, 21, 22, 23, 25, 26, 27, 32, 33, 16, 17),
         input_only=(34, 35, 36, 39),
         restless=(14,),
+        dipping=(36, 39),
         has_radio=True,
         led=2,  # where most boards have one, and harmless once the board has booted
     ),

@@ -10,6 +10,7 @@ from noctule.robot.wiring import Wiring
 from noctule_fw.robot_file import FORMAT
 from noctule_sim.settings import validated
 from noctule_sim.sonar.robot import Robot, load_robot
+from noctule_sim.text import decode, encoding_of
 
 if TYPE_CHECKING:
     from noctule.robot.calibrate import Calibration
@@ -64,12 +65,18 @@ def load_robot_file(path: Path | str) -> RobotFile:
 
 
 def save_calibration(path: Path, calibration: "Calibration") -> RobotFile:
-    """Edit the file in place, keeping its comments. The top speed falls to what the slower wheel can do."""
+    """Edit the file in place, keeping its comments, its encoding and its line ends.
+
+    The top speed falls to what the slower wheel can do, or the robot would veer.
+    """
     import tomlkit
 
     before = load_robot_file(path)
-    document: Any = tomlkit.parse(path.read_text(encoding="utf-8-sig"))
+    data = path.read_bytes()
+    text = decode(data)
+    document: Any = tomlkit.parse(text.replace("\r\n", "\n"))
     motors = document["board"]["motors"]
+    motors["measured"] = True
     sides = ("right", "left") if calibration.swapped else ("left", "right")
     pins = [
         {key: int(motors[side][key]) for key in ("pwm", "in1", "in2") if key in motors[side]}
@@ -81,5 +88,6 @@ def save_calibration(path: Path, calibration: "Calibration") -> RobotFile:
     if slower_mm_s < before.robot.wheels.top_speed_mm_s:
         document.setdefault("wheels", {})["top_speed_mm_s"] = slower_mm_s
     after = RobotFile.of(validated(Robot, document.unwrap(), str(path)), str(path))
-    write_whole(path, tomlkit.dumps(document).encode())
+    edited = tomlkit.dumps(document).replace("\n", "\r\n" if "\r\n" in text else "\n")
+    write_whole(path, edited.encode(encoding_of(data), errors="replace"))
     return after

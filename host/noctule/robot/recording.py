@@ -9,8 +9,9 @@ from types import TracebackType
 from typing import Self
 
 from noctule.errors import BadInput, Failure
-from noctule.files import as_text
+from noctule.files import as_text, claim
 from noctule.link.board import Board
+from noctule.link.holding import Stopped
 from noctule.link.port import Disconnected
 from noctule.link.telemetry import Reading, Telemetry
 from noctule_fw import protocol
@@ -21,20 +22,19 @@ Watch = Callable[[Telemetry, Reading], None]
 _RECONNECT_EVERY_S = 0.5
 
 
-def check_unused(path: Path) -> None:
-    if path.exists():
-        raise BadInput(f"{path} exists, and a recording is never overwritten; give another name.")
+def claim_log(path: Path, force: bool) -> None:
+    claim(path, force=force, suffixes=[".csv", ".txt", ".log"] if path.suffix else [])
 
 
 class Recording:
     """Each row reaches the file at once and whole, so even a kill leaves a readable log."""
 
-    def __init__(self, path: Path, sonars: Sequence[tuple[str, int]]) -> None:
-        check_unused(path)
+    def __init__(self, path: Path, sonars: Sequence[tuple[str, int]], force: bool = False) -> None:
+        claim_log(path, force)
         path.parent.mkdir(parents=True, exist_ok=True)
         self.rows = self.lost = 0
         self.is_complete = True
-        self._file = path.open("x", encoding="utf-8", newline="")
+        self._file = path.open("w", encoding="utf-8", newline="")
         self._writer = csv.writer(self._file, lineterminator="\n")
         distances = [f"{name}@{angle_deg}_mm" for name, angle_deg in sonars]
         statuses = [f"{name}_status" for name, _ in sonars]
@@ -66,15 +66,16 @@ def record(
     out: Path,
     *,
     seconds: float | None = None,
+    force: bool = False,
     watch: Watch = lambda telemetry, reading: None,
     tell: Callable[[str], None] = lambda sentence: None,
 ) -> Recording:
     """Log for `seconds` of the board's time, or until Ctrl-C. `connect` is called again after a lost connection."""
-    check_unused(out)
+    claim_log(out, force)
     limit_ms = float("inf") if seconds is None else 1000 * seconds
     with connect() as first_board:
         telemetry = Telemetry(first_board)
-        with Recording(out, telemetry.sonars) as recording, suppress(KeyboardInterrupt):
+        with Recording(out, telemetry.sonars, force) as recording, suppress(KeyboardInterrupt):
             time_ms = 0
             try:
                 while time_ms < limit_ms:
@@ -107,6 +108,8 @@ def _reconnect(telemetry: Telemetry, connect: Callable[[], Board], within_s: flo
             if is_same_robot:
                 telemetry.start(telemetry.board)
                 return True
+        except Stopped:
+            raise
         except (BadInput, Failure):
             telemetry.board.link.port.close()
             time.sleep(_RECONNECT_EVERY_S)

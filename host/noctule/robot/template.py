@@ -15,7 +15,15 @@ _SPACING_DEG = 30  # one cone's width
 _WHEEL_PINS = {"tb6612": ("pwm", "in1", "in2"), "l298n": ("pwm", "in1", "in2"), "drv8833": ("in1", "in2"), "none": ()}
 
 
-def robot_toml(board: str = "pico", sonars: int = 7, driver: str = "tb6612", bluetooth: str | None = None) -> str:
+def robot_toml(
+    board: str = "pico",
+    sonars: int = 7,
+    driver: str = "tb6612",
+    bluetooth: str | None = None,
+    *,
+    measured: bool = False,
+) -> str:
+    """Only a virtual robot's wheels are `measured` already, since its motors are made to the file."""
     board, driver = board.lower(), driver.lower()
     for option, value, choices in (("board", board, BOARD_TYPES), ("driver", driver, _WHEEL_PINS)):
         if value not in choices:
@@ -31,10 +39,15 @@ def robot_toml(board: str = "pico", sonars: int = 7, driver: str = "tb6612", blu
         )
     angles = [_SPACING_DEG * (sonars - 1) // 2 - _SPACING_DEG * index for index in range(sonars)]
     names = ["front" if not angle else f"{'left' if angle > 0 else 'right'}_{abs(angle)}" for angle in angles]
-    sonar_pins = [f"{name} = {{ trigger = {pins.output()}, echo = {pins.input()} }}" for name in names]
     # A DRV8833 can do without its standby pin, so a last pin goes to the button.
     has_standby = driver == "tb6612" or (driver == "drv8833" and usable - needed > 1)
-    motors = _motors(driver, pins.output, has_standby)
+    others = 2 * len(_WHEEL_PINS[driver]) + has_standby + (driver != "none")
+    echoes = pins.inputs_for(angles, spare=len(pins.outputs) - sonars - others)
+    sonar_pins = [
+        f"{name} = {{ trigger = {pins.output()}, echo = {echoes.get(angle) or pins.output()} }}"
+        for name, angle in zip(names, angles, strict=True)
+    ]
+    motors = _motors(driver, pins.output, has_standby, measured)
     button = f"button = {pins.output()}" if motors and pins.outputs else "# button = PIN"
     text = "\n".join([_robot(names, angles), _board(board, button, bluetooth), "[board.sonars]", *sonar_pins, motors])
     parse_robot_toml(text)
@@ -48,12 +61,17 @@ def parse_robot_toml(text: str) -> RobotFile:
 class _Pins:
     def __init__(self, board: BoardType) -> None:
         self.outputs, self.inputs = list(board.pins), list(board.input_only)
+        self._dipping = board.dipping
 
     def output(self) -> int:
         return self.outputs.pop(0)
 
-    def input(self) -> int:
-        return (self.inputs or self.outputs).pop(0)
+    def inputs_for(self, angles_deg: list[int], spare: int) -> dict[int, int]:
+        """The echoes that take an input-only pin, by angle. One that dips is a last resort, for a side sonar."""
+        steady = [pin for pin in self.inputs if pin not in self._dipping]
+        dipping = self._dipping[: max(0, len(angles_deg) - len(steady) - spare)]
+        outermost_first = sorted(angles_deg, key=abs, reverse=True)
+        return dict(zip(outermost_first, [*dipping, *steady], strict=False))
 
 
 def _robot(names: list[str], angles_deg: list[int]) -> str:
@@ -91,7 +109,7 @@ run_limit_s = 120  # for a run that the button starts
 """
 
 
-def _motors(driver: str, take_pin: Callable[[], int], has_standby: bool) -> str:
+def _motors(driver: str, take_pin: Callable[[], int], has_standby: bool, measured: bool) -> str:
     if driver == "none":
         return ""
     unmeasured = WheelWiring(in1=0, in2=0)
@@ -103,4 +121,5 @@ def _motors(driver: str, take_pin: Callable[[], int], has_standby: bool) -> str:
         for side in ("left", "right")
     )
     standby = f"standby = {take_pin()}  # low turns the driver off\n" if has_standby else ""
-    return f'\n[board.motors]\ndriver = "{driver}"\n{standby}{wheels}'
+    state = f"measured = {str(measured).lower()}  # the robot drives only once `noctule check --wheels` has set this\n"
+    return f'\n[board.motors]\ndriver = "{driver}"\n{state}{standby}{wheels}'

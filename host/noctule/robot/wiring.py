@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple, Self
 
-from pydantic import Field, StrictInt, field_validator, model_validator
+from pydantic import Field, StrictBool, StrictInt, field_validator, model_validator
 
 from noctule.robot.boards import BOARD_TYPES, BoardType
 from noctule_fw.motors import FULL_DUTY
@@ -12,13 +12,27 @@ from noctule_sim.settings import Settings
 Driver = Literal["tb6612", "drv8833", "l298n"]
 Role = Literal["trigger", "echo", "pwm", "motor", "button", "led"]
 
-# The driver's own names for each wheel's pwm, in1 and in2, and for the pin that turns it off.
-_TERMINALS = {
-    "tb6612": ({"left": ("PWMA", "AIN1", "AIN2"), "right": ("PWMB", "BIN1", "BIN2")}, "STBY"),
-    "drv8833": ({"left": ("", "AIN1", "AIN2"), "right": ("", "BIN1", "BIN2")}, "nSLEEP"),
-    "l298n": ({"left": ("ENA", "IN1", "IN2"), "right": ("ENB", "IN3", "IN4")}, ""),
+
+class MotorDriver(NamedTuple):
+    """By the names on the module. It lacks a terminal whose name is empty."""
+
+    left: tuple[str, str, str]
+    """The wheel's pwm, in1 and in2."""
+    right: tuple[str, str, str]
+    standby: str
+    logic: str
+    battery: str
+    pwm_hz: int = 20_000  # above hearing, where the driver is quick enough
+
+
+DRIVERS = {
+    "tb6612": MotorDriver(
+        ("PWMA", "AIN1", "AIN2"), ("PWMB", "BIN1", "BIN2"), "STBY", "VCC", "VM: 4 × AA, or 4.5 to 13.5 V"
+    ),
+    "drv8833": MotorDriver(("", "AIN1", "AIN2"), ("", "BIN1", "BIN2"), "nSLEEP", "", "VM: 4 × AA, or 2.7 to 10.8 V"),
+    # Its bridge drops 2 V, and its module's regulator needs 7 V.
+    "l298n": MotorDriver(("ENA", "IN1", "IN2"), ("ENB", "IN3", "IN4"), "", "", "+12V: 6 × AA, or 7 to 12 V", 1000),
 }
-_PWM_HZ = {"tb6612": 20_000, "drv8833": 20_000, "l298n": 1000}  # above hearing, where the driver is quick enough
 
 
 class Wire(NamedTuple):
@@ -41,12 +55,13 @@ class WheelWiring(Settings):
     reversed: bool = False
     start_duty: float = Field(default=0.25, ge=0, le=0.9)
     full_speed_mm_s: int = Field(default=700, ge=20, le=5000)
-    """Until it is measured, a fast motor is presumed, so that the robot errs on the slow side."""
 
 
 class MotorWiring(Settings):
     driver: Driver
     standby: StrictInt | None = None
+    measured: StrictBool = False
+    """Whether each wheel's direction and speeds are facts. Until they are, only the wheel check moves them."""
     left: WheelWiring
     right: WheelWiring
 
@@ -57,29 +72,38 @@ class MotorWiring(Settings):
 
     @model_validator(mode="after")
     def _suits_the_driver(self) -> Self:
-        needs_pwm = self.driver != "drv8833"
+        needs_pwm = bool(DRIVERS[self.driver].left[0])
         if any((wheel.pwm is not None) != needs_pwm for wheel in (self.left, self.right)):
             raise ValueError(f"each wheel of a {self.driver} {'needs a' if needs_pwm else 'has no'} pwm pin")
-        if self.driver == "l298n" and self.standby is not None:
-            raise ValueError("an l298n has no standby pin")
+        if not DRIVERS[self.driver].standby and self.standby is not None:
+            raise ValueError(f"an {self.driver} has no standby pin")
         return self
 
     def wires(self) -> Iterator[Wire]:
-        terminals, standby = _TERMINALS[self.driver]
-        for side, wheel in (("left", self.left), ("right", self.right)):
-            for key, terminal in zip(("pwm", "in1", "in2"), terminals[side], strict=True):
+        chip = DRIVERS[self.driver]
+        for side, wheel, terminals in (("left", self.left, chip.left), ("right", self.right, chip.right)):
+            for key, terminal in zip(("pwm", "in1", "in2"), terminals, strict=True):
                 if (pin := getattr(wheel, key)) is not None:
                     role: Role = "pwm" if key == "pwm" or wheel.pwm is None else "motor"
                     yield Wire(pin, role, f"motors.{side}.{key}", f"{self.driver.upper()} {terminal} ({side} motor)")
         if self.standby is not None:
-            yield Wire(self.standby, "motor", "motors.standby", f"{self.driver.upper()} {standby}")
+            yield Wire(self.standby, "motor", "motors.standby", f"{self.driver.upper()} {chip.standby}")
+
+    def supplies(self) -> Iterator[tuple[str, str]]:
+        """The wires that lead to no pin, and where each goes."""
+        chip, name = DRIVERS[self.driver], self.driver.upper()
+        if chip.logic:
+            yield "3.3 V", f"{name} {chip.logic}"
+        if chip.standby and self.standby is None:  # it is pulled low, and then no wheel turns
+            yield "3.3 V", f"{name} {chip.standby}"
+        yield "Battery", f"{name} {chip.battery}, through a switch"
 
     def firmware_config(self) -> dict[str, Any]:
         def wheel(wiring: WheelWiring) -> dict[str, Any]:
             return {**wiring.model_dump(), "start_duty": round(wiring.start_duty * FULL_DUTY)}
 
-        pwm_hz = _PWM_HZ[self.driver]
-        return {"standby": self.standby, "pwm_hz": pwm_hz, "left": wheel(self.left), "right": wheel(self.right)}
+        wheels = {"left": wheel(self.left), "right": wheel(self.right)}
+        return {"standby": self.standby, "pwm_hz": DRIVERS[self.driver].pwm_hz, "measured": self.measured, **wheels}
 
 
 class Wiring(Settings):

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from noctule_fw import pilot_state as at
 from noctule_fw import signals
 from noctule_fw.pilot import new_config, new_state
-from noctule_fw.pilot_state import LEFT_MM_S, RIGHT_MM_S, STEER_DEG
+from noctule_fw.pilot_state import LEFT_MM_S, RIGHT_MM_S, STEER_DEG, TOP_SPEED_MM_S
 from noctule_fw.slot import begin, steer, take_bearing, take_reading
 from noctule_fw.wheel_law import forward_share, set_wheels, turn_share
 from noctule_sim.compiled import compiled
@@ -96,7 +96,7 @@ class Fleet:
 def _act(body: Body, state: Row, config: Row, steer_deg: int, visits: NDArray[np.bool_]) -> None:
     if not body.guarded:
         state[STEER_DEG] = steer_deg
-        set_wheels(state, config, forward_share(steer_deg), turn_share(steer_deg))
+        set_wheels(state, config, forward_share(steer_deg), turn_share(steer_deg), config[TOP_SPEED_MM_S])
     elif steer(state, config, steer_deg):
         body.blocked_ms += body.slot_ms
     column, row = int(body.x / CELL_M), int(body.y / CELL_M)

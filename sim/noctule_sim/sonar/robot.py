@@ -13,6 +13,7 @@ from noctule_sim.settings import Settings
 from noctule_sim.sonar.toml_file import Format, Whole, read_settings
 
 FORWARD_DEG = 75  # a sonar within this angle of straight ahead is one that the guard watches
+_SPREAD_SHARE = 0.8  # the least that kept wide robots as safe as the default one, in validation rooms
 
 
 class Body(Settings):
@@ -42,7 +43,7 @@ class Sonar(Settings):
 
 
 class Guard(Settings):
-    """Clearances count from the body's edge."""
+    """Clearances count from the body's edge. `Robot` widens them for sonars that sit farther apart than usual."""
 
     clear_ahead_mm: Whole = Field(default=110, ge=10, le=1000)
     """For a sonar that looks straight ahead. It falls to `clear_beside_mm` with the squared cosine."""
@@ -87,13 +88,23 @@ class Robot(Settings):
         count = len(self.sonar)
         return count * self.slot_ms * math.ceil(math.ceil(REST_MS / count) / self.slot_ms)
 
+    @property
+    def reaction_ms(self) -> int:
+        """From a thing coming into a sonar's cone until the robot has all but stopped, which takes two lags."""
+        return self.round_ms + self.slot_ms + 2 * self.wheels.lag_ms
+
+    @property
+    def spread_mm(self) -> int:
+        """What the guard adds to its clearances: the blind strips between the cones widen with the sonars' mount."""
+        return round(_SPREAD_SHARE * max(0, self.body.sonar_mount_mm - Body().sonar_mount_mm))
+
     def stop_mm(self, angle_deg: int) -> int:
         """The reading under which a sonar forbids forward motion, or 0 if it does not look forward."""
         if abs(angle_deg) > FORWARD_DEG:
             return 0
         ahead, beside = self.guard.clear_ahead_mm, self.guard.clear_beside_mm
         clearance = beside + (ahead - beside) * math.cos(math.radians(angle_deg)) ** 2
-        return self.body.radius_mm - self.body.sonar_mount_mm + math.ceil(round(clearance, 6))
+        return self.body.radius_mm - self.body.sonar_mount_mm + math.ceil(round(clearance, 6)) + self.spread_mm
 
     def pilot_settings(self) -> dict[str, Any]:
         """What `noctule_fw.pilot.Pilot` is built from, as JSON values."""
@@ -108,8 +119,10 @@ class Robot(Settings):
             "patience_ms": self.guard.patience_ms,
             "memory_mm": self.guard.memory_mm,
             "memory_pings": self.guard.memory_pings,
-            "path_stop_mm": self.body.radius_mm + self.guard.path_ahead_mm,
+            "path_stop_mm": self.body.radius_mm + self.guard.path_ahead_mm + self.spread_mm,
             "path_half_width_mm": self.body.radius_mm + self.guard.path_beside_mm,
+            "braking_mm": self.guard.clear_ahead_mm,
+            "reaction_ms": self.reaction_ms,
         }
 
     @model_validator(mode="after")
@@ -126,7 +139,7 @@ class Robot(Settings):
                 f"guard.stale_ms is shorter than a round of pings, so the robot would stall; "
                 f"raise it to {self.round_ms} or more"
             )
-        if self.stop_mm(0) >= self.range_mm:
+        if self.stop_mm(0) - self.spread_mm >= self.range_mm:
             raise ValueError("guard.clear_ahead_mm reaches past range_mm; lower the one or raise the other")
         return self
 

@@ -58,7 +58,7 @@ def draw_room(suite: Suite, index: int, *, seed: int = 0, stream: Stream = Strea
     """The same arguments give the same room."""
     rng = np.random.default_rng([stream, suite.inner_walls, seed, index])
     for _ in range(_DRAWS):
-        room = Room(f"room {index}", (suite.side_m, suite.side_m), *_obstacles(suite, rng), (0.0, 0.0), None)
+        room = Room(f"room {index + 1}", (suite.side_m, suite.side_m), *_obstacles(suite, rng), (0.0, 0.0), None)
         pairs = _starts_and_goals(suite, rng)
         usable = pairs[(room.clearances_m(pairs).reshape(-1, 2) >= suite.clear_m).all(axis=1)]
         if len(usable):

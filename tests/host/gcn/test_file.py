@@ -121,4 +121,4 @@ def test_inspect_describes_and_draws(noctule, tmp_path):
     assert (figures["table_bytes"], figures["classes"]) == (12 * (8 + 4 + 3) * 3 // 2, ["c0", "c1", "c2"])
     assert (tmp_path / "m.png").read_bytes().startswith(b"\x89PNG")
     assert "unknown" in noctule("inspect", tmp_path / "m.gcn").out
-    assert "picture" in noctule("inspect", tmp_path / "m.gcn", "--out", tmp_path / "m.gcn").refusal()
+    assert "end it in .png" in noctule("inspect", tmp_path / "m.gcn", "--out", tmp_path / "m.gcn").refusal()

@@ -7,6 +7,7 @@ import serial
 
 from noctule.emulation.virtual import VirtualRobot
 from noctule.gcn.file import save_model
+from noctule.link.serial_port import SerialPort
 from tests.support.drives import write_log
 from tests.support.models import random_model, random_rows
 from tests.support.robots import driving, is_powered, served, virtual_robot
@@ -64,6 +65,31 @@ def test_a_missing_a_busy_and_a_forbidden_port(noctule, model, tmp_path, monkeyp
     assert "dialout" in noctule("flash", model, "--port", name).refusal()
 
 
+@pytest.mark.parametrize(
+    ("platform", "vendor", "steps"),
+    [
+        ("win32", 0x10C4, [("dtr", False), ("rts", False), ("opened", True), ("dtr", True), ("rts", True)]),
+        ("win32", 0x2E8A, [("opened", True)]),
+        ("linux", 0x10C4, [("opened", True)]),
+    ],
+)
+def test_opening_a_cp210x_on_windows_never_raises_rts_without_dtr(monkeypatch, platform, vendor, steps):
+    seen = []
+
+    class Lines:
+        def __setattr__(self, name, value):
+            seen.append((name, value))
+
+        def open(self):
+            self.opened = True
+
+    monkeypatch.setattr("noctule.link.serial_port.sys", SimpleNamespace(platform=platform))
+    monkeypatch.setattr("serial.tools.list_ports.comports", lambda: [SimpleNamespace(device="COM3", vid=vendor)])
+    monkeypatch.setattr("serial.serial_for_url", lambda *_, **options: Lines())
+    SerialPort("com3")
+    assert seen == [("exclusive", True), *steps]
+
+
 def test_a_port_with_no_micropython(noctule, model, monkeypatch):
     monkeypatch.setattr("noctule.link.install._SILENCE_S", 0.1)
     monkeypatch.setattr("noctule.link.flash._GLANCE_S", 0.1)
@@ -86,5 +112,5 @@ def test_stop_claims_nothing_on_a_port_that_only_echoes(noctule):
 def test_stop_stops(noctule, monkeypatch):
     robot = virtual_robot()
     driving(robot.port())
-    monkeypatch.setattr("noctule.link.port.open_port", lambda name: robot.port())
-    assert noctule("stop").code == 0 and not is_powered(robot)
+    monkeypatch.setattr("noctule.robot.stop.open_port", lambda name: robot.port())
+    assert noctule("stop", "--port", "its own").code == 0 and not is_powered(robot)

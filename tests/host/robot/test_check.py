@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
@@ -6,7 +9,7 @@ from noctule.emulation.virtual import VirtualRobot
 from noctule.errors import BadInput, Failure
 from noctule.link.board import connect
 from noctule.link.flash import send_config
-from noctule.robot.calibrate import calibrate
+from noctule.robot.calibrate import Calibration, WheelFigures, calibrate
 from noctule.robot.check import check_by_hand, check_sonars
 from noctule.robot.file import load_robot_file, save_calibration
 from noctule.robot.template import robot_toml
@@ -135,10 +138,45 @@ def test_the_command_moves_wheels_only_once_confirmed_and_saves_what_it_finds(ch
     robot, rover = misdescribed(with_motors(text, (0.2, 215, True), (0.2, 300, False)), text)
     assert "--yes" in check(robot, "--wheels", "--json").refusal()
     assert rover.pose.x_m == 3.5
-    assert check(robot, "--wheels", "--yes", "--json").json["wheels"]["left"]["reversed"]
+    assert "not measured" in check(robot).out
+    outcome = check(robot, "--wheels", "--yes", "--json")
+    assert outcome.json["wheels"]["left"]["reversed"] and outcome.json["measured"]
+    assert "Lowered top_speed_mm_s from 250 to 2" in outcome.err and "not measured" not in check(robot).out
     saved = load_robot_file(tmp_path / "robot.toml")
     assert saved.robot.wheels.top_speed_mm_s == pytest.approx(215, rel=0.1)
     assert connect(robot.port()).config() == saved.firmware_config()
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_saving_keeps_a_files_link_encoding_and_line_ends(tmp_path, encoding, line_end):
+    text = "# Das Gehäuse ist größer, à gauche\n" + robot_toml()
+    (tmp_path / "real.toml").write_text(text, encoding, newline=line_end)
+    (tmp_path / "robot.toml").symlink_to("real.toml")
+    guessed = WheelFigures(False, 0.25, 700)
+    save_calibration(tmp_path / "robot.toml", Calibration(guessed, guessed, False))
+    expected = text.replace("measured = false", "measured = true").replace("\n", line_end).encode(encoding)
+    assert (tmp_path / "robot.toml").is_symlink() and (tmp_path / "real.toml").read_bytes() == expected
+
+
+def test_no_wheel_moves_if_the_figures_could_not_be_saved(check, tmp_path):
+    robot, rover = misdescribed(robot_toml(), robot_toml())
+    (tmp_path / "robot.toml").chmod(0o444)
+    assert "robot.toml is read-only" in check(robot, "--wheels", "--yes").refusal() and rover.pose.x_m == 3.5
+
+
+def test_the_wheels_of_a_fast_virtual_robot_are_measured_and_it_drives(noctule, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    noctule("init")
+    command = [sys.executable, "-m", "noctule", "emulate", "--speed", "20"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as board:
+        try:
+            port = ("--port", board.stdout.readline().strip())
+            assert "not measured" in noctule("flash", "default", *port).out
+            assert noctule("check", "--wheels", "--yes", "--json", *port).json["measured"]
+            assert noctule("drive", "--auto", "--seconds", 2, "--json", *port).json["rows"] > 30
+        finally:
+            board.kill()
 
 
 def test_the_command_fails_on_a_bad_sonar_and_on_a_fault_until_it_is_cleared(check):

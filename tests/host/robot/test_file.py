@@ -24,12 +24,36 @@ def test_a_full_esp32_still_has_a_button_and_an_led():
     assert (config["button"], config["led"], config["motors"]["standby"]) == (17, 2, None)
 
 
+@pytest.mark.parametrize(
+    ("sonars", "driver", "on_dipping_pins"),
+    [(3, "tb6612", set()), (8, "none", {"left_105"}), (7, "drv8833", {"left_90", "right_90"})],
+)
+def test_an_esp32s_dipping_inputs_are_a_last_resort_for_side_sonars(sonars, driver, on_dipping_pins):
+    wiring = built(board="esp32", sonars=sonars, driver=driver).wiring
+    assert {name for name, pins in wiring.sonars.items() if pins.echo in (36, 39)} <= on_dipping_pins
+
+
+@pytest.mark.parametrize(
+    ("driver", "rows"),
+    [
+        ("tb6612", ["3.3 V TB6612 STBY", "3.3 V TB6612 VCC", "Battery TB6612 VM: 4 × AA"]),
+        ("drv8833", ["3.3 V DRV8833 nSLEEP", "Battery DRV8833 VM: 4 × AA"]),
+        ("l298n", ["Battery L298N +12V: 6 × AA"]),
+    ],
+)
+def test_the_wiring_table_powers_each_driver_and_wakes_one_with_no_standby_pin(noctule, tmp_path, driver, rows):
+    (tmp_path / "r.toml").write_text(robot_toml(driver=driver).replace("standby =", "# standby ="))
+    table = " ".join(noctule("init", "--show", "--out", tmp_path / "r.toml").out.split())
+    assert all(row in table for row in rows)
+
+
 def test_init_writes_the_simulators_robot_prints_its_wiring_and_overwrites_nothing(noctule, tmp_path):
     path = tmp_path / "robot.toml"
     table = noctule("init", "--board", "pico", "--out", path).out
-    assert "GP7    sonar front Echo" in table and "STBY" in table and "1k" in table
+    assert "GP7      sonar front Echo" in table and "STBY" in table and "1k" in table
     assert load_robot_file(path).robot.pilot_settings() == Robot().pilot_settings()
     assert load_robot_file(path).firmware_config()["bluetooth"] is None
+    assert not load_robot_file(path).wiring.motors.measured
     assert "exists" in noctule("init", "--sonars", 3, "--out", path).refusal()
     assert noctule("init", "--show", "--out", path).out in table
 
@@ -46,9 +70,9 @@ def test_init_writes_the_simulators_robot_prints_its_wiring_and_overwrites_nothi
         ("pico", '# bluetooth = "noctule"', 'bluetooth = "bat"', "has no radio"),
         ("pico", "front = {", "frnot = {", "frnot must be both"),
         ("pico", "range_mm = 3000", "range_mm = 4000", "needs a slot_ms of 36"),
-        ("esp32", "trigger = 4, echo = 35", "trigger = 35, echo = 4", "only an input"),
-        ("esp32", "trigger = 4,", "trigger = 12,", "lacks or reserves"),
-        ("esp32", "button = 16", "button = 0", "lacks or reserves"),
+        ("esp32", "trigger = 14, echo = 36", "trigger = 36, echo = 14", "only an input"),
+        ("esp32", "trigger = 14,", "trigger = 12,", "lacks or reserves"),
+        ("esp32", "button = 17", "button = 0", "lacks or reserves"),
     ],
 )
 def test_a_bad_pin_is_named(board, old, new, cause):

@@ -1,6 +1,8 @@
 import csv
 import json
+import math
 import os
+import select
 import subprocess
 import sys
 import time
@@ -11,6 +13,7 @@ from statistics import mean
 import pytest
 
 from noctule import PRETRAINED_MODEL
+from noctule.emulation.rig import Quirks
 from noctule.emulation.stepped import SteppedPort
 from noctule.errors import BadInput, Failure
 from noctule.gcn.file import load_model, save_model
@@ -23,9 +26,10 @@ from noctule.logs.log import read_logs
 from noctule.robot.check import listen
 from noctule.robot.drive import ModelHelm, PersonHelm, drive
 from noctule.robot.fan import draw_fan
-from noctule.robot.keyboard import decode_keys
+from noctule.robot.keyboard import keyboard
 from noctule.robot.recording import record
 from noctule_fw import protocol, signals
+from noctule_sim.sonar.physics import Physics
 from noctule_sim.sonar.rover import Rover
 from tests.support.drives import QUICK
 from tests.support.models import rule_model
@@ -104,7 +108,7 @@ def test_steering_that_a_model_has_no_class_for_counts_as_wrong(noctule, tmp_pat
 def test_the_log_command_needs_no_model_and_overwrites_nothing(noctule, tmp_path, use_socket):
     with served(virtual_robot(StillRoom([None, 200, 300, 400, 500, 600, 700])), use_socket) as port:
         figures = noctule("log", "--out", tmp_path / "log.csv", "--seconds", 1, "--port", port, "--json").json
-        assert "never overwritten" in noctule("log", "--out", tmp_path / "log.csv", "--port", port).refusal()
+        assert "--force" in noctule("log", "--out", tmp_path / "log.csv", "--port", port).refusal()
     rows = rows_of(tmp_path / "log.csv")
     assert figures["rows"] == len(rows) == 34 - figures["lost"]
     assert [rows[0][key] for key in ("left_90@90_mm", "left_90_status", "front@0_mm")] == ["", "no echo", "400"]
@@ -135,10 +139,28 @@ def test_a_class_name_stays_text_in_a_log(tmp_path):
     assert rows_of(tmp_path / "log.csv")[0]["decision"] == "'=cmd()"
 
 
-def test_keys_of_both_kinds_of_terminal():
-    assert decode_keys("\x1b[A\x1bOD\x1b[C\x1b[B q") == ["up", "left", "right", "down", "space", "quit"]
-    assert decode_keys("\xe0H\xe0K\0M\xe0P") == ["up", "left", "right", "down"]
-    assert decode_keys("[A\x1b[1;5D\x1b[3~\xe0sx") == []
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        (["\x1b[A\x1bOD\x1b[C\x1b[B q"], "up left right stop stop quit"),
+        (["wadWADQ"], "up left right up left right quit"),
+        (["\x1b", ""], "quit"),
+        (["\x03\x04"], "quit quit"),
+        (["sSx\r\t7é\x1b[3~\x1b[1;5D\x1bOP\x1a"], " ".join(["stop"] * 11)),
+        (["\x1b[", "A"], "quit stop left"),  # a torn arrow ends the drive before its tail can steer
+    ],
+)
+def test_every_key_means_something_and_most_mean_stop(monkeypatch, typed, meant):
+    keys, terminal = os.openpty()
+    with open(terminal, encoding="utf-8") as stdin:
+        monkeypatch.setattr("sys.stdin", stdin)
+        with keyboard() as pressed:
+            found = []
+            for text in typed:
+                os.write(keys, text.encode())
+                assert not text or select.select([terminal], [], [], 10)[0]
+                found += pressed()
+    assert found == meant.split()
 
 
 def test_an_arrow_sets_an_angle_that_stays_until_space_or_three_seconds():
@@ -154,7 +176,7 @@ def test_an_arrow_sets_an_angle_that_stays_until_space_or_three_seconds():
     assert after(4) == (0, 0)
     assert after(5, *["right"] * 5) == (-90, 1)
     assert after(5.1, "up") == (0, 1)
-    assert after(5.2, "left", "space") == (0, 0)
+    assert after(5.2, "left", "stop") == (0, 0)
     assert after(5.3, "quit") is None
 
 
@@ -178,6 +200,70 @@ def test_the_drive_command_reads_a_real_terminal_and_ignores_what_was_typed_ahea
             os.write(keys, b"q")
     assert process.returncode == 0 and not is_powered(robot)
     assert {(row["steer_deg"], row["train"]) for row in rows_of(path)} == {("0", "0"), ("30", "1")}
+
+
+@pytest.fixture
+def drive_command(noctule, monkeypatch):
+    def call(robot, *options):
+        monkeypatch.setattr("noctule.link.board.open_port", lambda name: robot.port())
+        return noctule("drive", *options)
+
+    return call
+
+
+@pytest.mark.parametrize("options", [["--auto"], []])
+@pytest.mark.parametrize(("quirks", "named"), [(Quirks(["front"]), "front"), (Quirks(jammed=["left_60"]), "left_60")])
+def test_a_blind_robot_does_not_move_and_its_sonar_is_named(drive_command, options, quirks, named):
+    room = StillRoom()
+    robot = virtual_robot(room, quirks, load_model(PRETRAINED_MODEL))
+    assert f"sonar {named} has failed" in drive_command(robot, *options, "--seconds", 0.2).refusal(1)
+    assert room.travel_mm == 0
+
+
+@pytest.mark.parametrize("options", [["--auto"], []])
+def test_wheels_that_were_never_measured_are_not_driven(drive_command, options, tmp_path):
+    robot = virtual_robot(model=rule_model(), file=built(measured=False))
+    assert "check --wheels" in drive_command(robot, *options, "--seconds", 1, "--log", tmp_path / "a.csv").refusal(1)
+    assert robot.hardware.rig.surroundings.travel_mm == 0 and not (tmp_path / "a.csv").exists()
+
+
+@pytest.mark.parametrize("bearing_deg", [27, -100, 180])
+def test_a_pointed_robot_turns_that_far_and_then_goes_straight(drive_command, tmp_path, bearing_deg):
+    hall = replace(empty_room((15, 15)), size=(30, 30))
+    rover = Rover(hall, physics=Physics(gain_spread=0, false_share=0))
+    robot = virtual_robot(rover, model=load_model(PRETRAINED_MODEL))
+    assert drive_command(robot, "--auto", "--bearing", bearing_deg, "--seconds", 20, "--log", tmp_path / "a").code == 0
+    x_m, y_m, _ = rover.pose
+    assert math.hypot(x_m - 15, y_m - 15) > 3.5
+    assert abs((math.degrees(math.atan2(y_m - 15, x_m - 15)) - bearing_deg + 180) % 360 - 180) < 15
+    bearings_deg = [abs(int(row["bearing_deg"])) for row in rows_of(tmp_path / "a")]
+    assert max(bearings_deg[:3]) == pytest.approx(abs(bearing_deg), abs=4) and mean(bearings_deg[-200:]) < 15
+
+
+def test_arrows_step_the_direction_and_up_lets_go_of_it():
+    keys = iter([["left"], ["right"], ["right"], ["up"], ["left", "stop"]])
+    helm, go = ModelHelm(keys.__next__), protocol.KEEPS_TO
+    assert [helm.command(0) for _ in range(5)] == [(30, go), (360, go), (330, go), (0, go), (0, 0)]
+
+
+def test_a_model_that_reads_no_bearing_cannot_be_pointed(drive_command):
+    room = StillRoom()
+    robot = virtual_robot(room, model=rule_model())
+    assert "reads no bearing" in drive_command(robot, "--auto", "--bearing", 27, "--seconds", 1).refusal()
+    drive(connect(robot.port()), ModelHelm(lambda: ["left"]), seconds=0.5)
+    assert room.travel_mm == 0
+
+
+def test_a_log_keeps_the_writers_rule(noctule, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "old.csv").write_text("precious")
+    for command in (["log", "--out"], ["drive", "--log"]):
+        for name, cause in (("x.xlsx", ".csv"), ("-", "standard output"), ("old.csv", "--force")):
+            assert cause in noctule(*command, name, "--port", "nowhere").refusal()
+        assert "no port" in noctule(*command, "old.csv", "--force", "--port", "nowhere").refusal()
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("old.csv", "precious")]
+    record(lambda: connect(virtual_robot().port()), tmp_path / "old.csv", seconds=0.1, force=True)
+    assert len(rows_of(tmp_path / "old.csv")) == 4
 
 
 def test_a_drive_ends_with_the_reason_when_the_robot_stops_itself():
@@ -226,10 +312,10 @@ def test_record_evolve_flash_drive(noctule, tmp_path):
 
 def test_a_simulator_models_own_drive_is_replayed_with_its_bearing_and_its_past(noctule, tmp_path):
     log, robot = tmp_path / "log.csv", virtual_robot(Rover(empty_room((1.0, 2.5))), model=load_model(PRETRAINED_MODEL))
-    keys = iter([[]] * 100 + [["left"]] * 2 + [[]] * 100 + [["space"]] + [[]] * 30 + [["right"]])
+    keys = iter([[]] * 100 + [["left"]] * 2 + [[]] * 100 + [["stop"]] + [[]] * 30 + [["right"]])
     drive(connect(robot.port()), ModelHelm(lambda: next(keys, [])), seconds=20, log=log)
     rows, answers = rows_of(log), noctule("predict", "default", log)
-    assert answers.err == "" and {row["bearing_deg"] for row in rows} == {"0", "30", "60", "-30"}
+    assert answers.err == "" and len({row["bearing_deg"] for row in rows}) > 30
     assert answers.out.split() == [row["decision"] for row in rows]
     late = noctule("predict", "default", log, "--keep", "time_ms>15000").out
     assert 100 < late.count("\n") < 200 and answers.out.endswith(late)
@@ -240,9 +326,7 @@ def test_a_simulator_models_own_drive_is_replayed_with_its_bearing_and_its_past(
     assert "logged" in (tmp_path / "log.svg").read_text()
 
     log.write_text(log.read_text().replace("bearing_deg", "heading"))
-    at_rest = noctule("predict", "default", log)
-    assert "tells no bearing" in at_rest.err
-    assert mean(row["decision"] == name for row, name in zip(rows, at_rest.out.split(), strict=True)) < 0.8
+    assert "bearing_deg" in noctule("predict", "default", log).refusal()
 
 
 def test_a_watched_robots_model_does_not_grow_frustrated(noctule, tmp_path):

@@ -23,14 +23,18 @@ def tell(word, *parts):
 
 class BLE:
     burst = 0
+    is_on = False
 
     def __init__(self):
         self._value, self._room, self._appends = b"", 20, False
         self._mtu = self._wanted_mtu = 23
         self._notified = self._refusals = 0
 
-    def active(self, is_on):
-        pass
+    def active(self, is_on=None):
+        if is_on and BLE.is_on:
+            raise MemoryError("NimBLE restarts its stack, and panics if memory is short")
+        BLE.is_on = BLE.is_on if is_on is None else is_on
+        return BLE.is_on
 
     def config(self, gap_name=None, mtu=None):
         self._wanted_mtu = mtu or self._wanted_mtu

@@ -6,7 +6,7 @@ import time
 
 import bluetooth
 
-from noctule_fw.board.radio import UartRadio
+from noctule_fw.board.radio import UartRadio, switched_on
 from noctule_fw.build import BUILD
 from noctule_fw.folder import Folder
 from noctule_fw.loop import Loop
@@ -89,6 +89,7 @@ class Hardware:
 
 
 standby = 20
+switched_on()  # as a board does, before it compiles the rest
 loop = Loop(Hardware(), BUILD)
 loop.start()
 while True:
