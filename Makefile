@@ -15,6 +15,7 @@ test: $(VENV)/dev-installed
 lint: $(VENV)/dev-installed $(TOOLS)/stubs
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports --no-logo
 	$(BIN)/mypy
 	$(BIN)/mypy --config-file tools/mypy-firmware.ini
 

@@ -20,11 +20,11 @@ from noctule.driving.settings import DriverSearch
 from noctule.gcn.cost import decision_us
 from noctule.gcn.file import load_model
 from noctule.gcn.model import Model
-from noctule_sim.sonar.robot import Body, Robot, Wheels
+from noctule_sim.rooms.suites import SUITES, Stream
 from noctule_sim.sonar.rule import Gains, Rule
 from noctule_sim.sonar.runs import rates
-from noctule_sim.sonar.suites import SUITES, Stream
 from noctule_sim.sonar.world import World
+from noctule_sim.spec.robot import Body, Robot, Wheels
 
 FOLDER = Path("out/driving")
 ROOMS = 3000

@@ -9,15 +9,15 @@ from statistics import median
 from numpy.typing import ArrayLike
 
 from noctule import PRETRAINED_MODEL
+from noctule.driving.drivers.model_driver import model_driver
 from noctule.driving.grounds import Grounds
-from noctule.driving.model_driver import model_driver
 from noctule.gcn.file import load_model
+from noctule_sim.rooms.suites import Stream, Suite
 from noctule_sim.sonar.fleet import Driver, Observations
-from noctule_sim.sonar.robot import Robot
 from noctule_sim.sonar.rule import Rule
 from noctule_sim.sonar.runs import Trial
-from noctule_sim.sonar.suites import Stream, Suite
 from noctule_sim.sonar.world import World
+from noctule_sim.spec.robot import Robot
 from tools.bench_sonar_irsim import OBSTACLES
 
 

@@ -12,9 +12,9 @@ from noctule.link.board import connect
 from noctule.link.flash import flash
 from noctule.robot.drive import drive
 from noctule.robot.template import parse_robot_toml, robot_toml
-from noctule_fw.protocol import BY_MODEL
+from noctule_fw.link.protocol import BY_MODEL
+from noctule_sim.rooms.suites import SUITES, draw_room
 from noctule_sim.sonar.rover import Rover
-from noctule_sim.sonar.suites import SUITES, draw_room
 
 ROOMS = 100
 

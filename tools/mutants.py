@@ -11,10 +11,10 @@ from pathlib import Path
 
 FIRMWARE = Path("firmware/noctule_fw")
 TESTS_BY_MODULE = {
-    "guard.py": ["test_guard.py"],
-    "echoes.py": ["test_guard.py"],
-    "arming.py": ["test_arming.py"],
-    "robot.py": ["test_robot.py"],
+    "control/guard.py": ["control/test_guard.py"],
+    "control/echoes.py": ["control/test_guard.py"],
+    "robot/arming.py": ["robot/test_arming.py"],
+    "robot/cycle.py": ["robot/test_cycle.py"],
 }
 _BROKEN: dict[type[ast.cmpop], type[ast.cmpop]] = {
     ast.Lt: ast.LtE,

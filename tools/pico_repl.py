@@ -10,7 +10,7 @@ from noctule.link.install import UNPACKER, put_command
 _RAW_BANNER = b"raw REPL; CTRL-B to exit\r\n>"
 _TIMED = """
 import gc, micropython, time
-from {package}.network import load
+from {package}.model.network import load
 def timed(model, rows):
     slowest, answers = 0, []
     for row in rows:

@@ -13,7 +13,7 @@ _FINDS_FIRMWARE = """
 from noctule import PRETRAINED_MODEL
 from noctule.link.bundle import main_file, package_files
 assert "site-packages" in str(PRETRAINED_MODEL) and PRETRAINED_MODEL.exists()
-assert main_file() and "noctule_fw/board/recall_viper.py" in package_files()
+assert main_file() and "noctule_fw/model/recall_viper.py" in package_files()
 """
 
 

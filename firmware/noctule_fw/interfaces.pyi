@@ -1,7 +1,9 @@
 """What the portable firmware is handed. `board/` gives the real things, and the host gives virtual ones."""
 
 from collections.abc import Callable
-from typing import BinaryIO, Protocol
+from typing import BinaryIO, Protocol, TypeVar
+
+_Channel = TypeVar("_Channel", contravariant=True)
 
 class Clock(Protocol):
     """MicroPython's `time` module."""
@@ -44,6 +46,14 @@ class Radio(Stream, Protocol):
 
     def hang_up(self) -> None: ...
     def close(self) -> None: ...
+
+class Service(Protocol[_Channel]):
+    """What a channel hands its requests to. `channel` is that channel itself."""
+
+    def answer(self, channel: _Channel, kind: int, payload: bytes, /) -> bytes: ...
+    def acknowledged(self, channel: _Channel, payload: bytes, /) -> None: ...
+    def lost(self, channel: _Channel, /) -> None: ...
+    def is_armed(self) -> bool: ...
 
 class Files(Protocol):
     """The firmware's own folder."""

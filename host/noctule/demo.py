@@ -5,22 +5,22 @@ from itertools import count
 from pathlib import Path
 
 from noctule.driving.evolve import evolve_driver
+from noctule.driving.plot import draw_drive
 from noctule.driving.score import DrivingScore, score_driver
 from noctule.driving.settings import DriverSearch
 from noctule.driving.trace import trace_drive
 from noctule.emulation.rig import Rig
 from noctule.emulation.virtual import VirtualRobot
 from noctule.gcn.model import Model
+from noctule.learning.plot import plot_log
 from noctule.link.board import connect
 from noctule.link.flash import flash
-from noctule.plots.drive import draw_drive
-from noctule.plots.log import plot_log
 from noctule.progress import progress_bar
 from noctule.robot.drive import Drive, ModelHelm, drive
 from noctule.robot.template import parse_robot_toml, robot_toml
 from noctule.runs.folder import claim_results
+from noctule_sim.rooms.suites import SUITES, draw_room
 from noctule_sim.sonar.rover import Rover
-from noctule_sim.sonar.suites import SUITES, draw_room
 
 SUITE = "clutter"
 _WANDER_ROOMS = 200

@@ -6,7 +6,7 @@ from noctule.gcn.file import load_model
 from noctule.learning.score import score_on_log
 from noctule.logs.log import read_logs
 from noctule.robot.file import load_robot_file
-from noctule_sim.sonar.world_file import load_world
+from noctule_sim.rooms.world_file import load_world
 
 STORED = Path(__file__).parents[1] / "stored"
 

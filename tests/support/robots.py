@@ -15,8 +15,9 @@ from noctule.link.board import connect
 from noctule.link.bundle import package_files
 from noctule.link.telemetry import Telemetry
 from noctule.robot.template import parse_robot_toml, robot_toml
-from noctule_fw import protocol, readings
-from noctule_sim.sonar.room import Room
+from noctule_fw.control import readings
+from noctule_fw.link import protocol
+from noctule_sim.rooms.room import Room
 
 
 class StillRoom:

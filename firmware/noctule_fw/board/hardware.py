@@ -9,7 +9,7 @@ import time
 import machine
 
 from noctule_fw.board.watchdog import Watchdog
-from noctule_fw.folder import Folder
+from noctule_fw.storage.folder import Folder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

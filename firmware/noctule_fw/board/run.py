@@ -4,23 +4,23 @@ import gc
 
 import machine
 
-from noctule_fw import robot_file, store
 from noctule_fw.board.hardware import Hardware
 from noctule_fw.build import BUILD
+from noctule_fw.storage import robot_file, store
 
-_MODULES = ("model_file", "memory", "network", "channel", "holdings", "station", "loop")
-_ROBOT_MODULES = ("guard", "slot", "pilot", "motors", "sonars", "arming", "robot")
+_MODULES = "model.model_file model.memory model.network link.channel service.holdings service.station service.loop"
+_ROBOT_MODULES = " control.guard control.slot robot.pilot devices.motors devices.sonars robot.arming robot.cycle"
 
 
 def run() -> None:
     hardware = Hardware()
     has_robot = _prepare(hardware)
     # Compiling in steps keeps the heap whole, and the empty lines show a waiting host some life.
-    for name in _MODULES + (_ROBOT_MODULES if has_robot else ()):
+    for name in (_MODULES + _ROBOT_MODULES * has_robot).split():
         print()
         gc.collect()
         __import__("noctule_fw." + name)
-    from noctule_fw.loop import Loop
+    from noctule_fw.service.loop import Loop
 
     loop = Loop(hardware, BUILD)
     try:

@@ -14,7 +14,7 @@ from noctule.errors import BadInput
 from noctule.files import write_whole
 from noctule_sim.arena.layouts import Floats
 from noctule_sim.arena.world import MOTORS, World, preset_world
-from noctule_sim.settings import Settings, overridden, validated
+from noctule_sim.spec.settings import Settings, overridden, validated
 
 FORMAT = "noctule-arena-agent"
 VERSION = 1

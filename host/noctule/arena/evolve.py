@@ -16,7 +16,7 @@ from noctule.progress import Report, silent
 from noctule.runs.folder import Figures, RunFolder
 from noctule.runs.loop import Search, run_search
 from noctule_sim.arena.world import World, preset_world
-from noctule_sim.settings import overridden
+from noctule_sim.spec.settings import overridden
 
 MAX_WEIGHTS_AT_ONCE = 50_000_000
 

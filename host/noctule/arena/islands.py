@@ -16,7 +16,7 @@ from noctule.arena.population import Population, PopulationSearch, best_first, f
 from noctule_sim.arena.engine import live
 from noctule_sim.arena.layouts import Floats, random_layouts
 from noctule_sim.arena.world import World
-from noctule_sim.settings import Settings
+from noctule_sim.spec.settings import Settings
 
 _FIRST_SPREAD = 2.0
 _BROODS = 8

@@ -13,7 +13,7 @@ from noctule_sim.arena.block import BLOCK
 from noctule_sim.arena.engine import live
 from noctule_sim.arena.layouts import Floats, Layouts, random_layouts
 from noctule_sim.arena.world import MOTORS, World
-from noctule_sim.settings import Settings
+from noctule_sim.spec.settings import Settings
 
 
 class PaperSettings(Settings):

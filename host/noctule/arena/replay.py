@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from noctule.arena.agent import Agent
+from noctule.arena.plot_life import animate_life, plot_life
 from noctule.arena.population import count_hits
 from noctule.arena.score import BATCH, MAX_LIVES, fresh_layouts
 from noctule.errors import BadInput
-from noctule.plots.arena_life import animate_life, plot_life
 from noctule.progress import Report, silent
 from noctule_sim.arena.engine import Trace, trace
 

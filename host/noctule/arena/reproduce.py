@@ -8,10 +8,10 @@ from typing import Any
 
 from noctule.arena.claims import Verdict, best_run, judge, oscillating, successful
 from noctule.arena.evolve import Experiment
+from noctule.arena.plot_probe import plot_encounters, plot_fitness, plot_probe
 from noctule.arena.probe import CONDITIONS
 from noctule.arena.study import Subject, agent_path, study
 from noctule.files import write_csv, write_whole
-from noctule.plots.arena_probe import plot_encounters, plot_fitness, plot_probe
 from noctule.progress import Report, silent
 from noctule.runs.folder import OPTIONS_FILE, claim_results
 from noctule_sim.arena.world import PRESETS

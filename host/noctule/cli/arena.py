@@ -54,10 +54,10 @@ def evolve(
 ) -> None:
     """Evolve an agent, then score it on fresh layouts."""
     from noctule.arena.evolve import Experiment, evolve
+    from noctule.arena.plot_probe import plot_fitness
     from noctule.arena.score import score
-    from noctule.plots.arena_probe import plot_fitness
     from noctule.progress import progress_bar
-    from noctule_sim.settings import parse_assignments
+    from noctule_sim.spec.settings import parse_assignments
 
     claim_result(out, ".json")
     experiment = Experiment.of(preset, method.value, parse_assignments(assignments))
@@ -134,8 +134,8 @@ def probe(
     as_json: Json = False,
 ) -> None:
     """Test an agent's robustness, its cue and its oscillation."""
+    from noctule.arena.plot_probe import plot_probe
     from noctule.arena.probe import probe
-    from noctule.plots.arena_probe import plot_probe
     from noctule.progress import progress_bar
 
     if out:
@@ -154,6 +154,6 @@ def probe(
 
 def _open(path: Path, preset: str | None, assignments: list[str] | None) -> "Agent":
     from noctule.arena.agent import load_agent
-    from noctule_sim.settings import parse_assignments
+    from noctule_sim.spec.settings import parse_assignments
 
     return load_agent(path).moved(preset, parse_assignments(assignments))

@@ -58,7 +58,7 @@ def export(
     from shlex import join
 
     from noctule.link.export import EXPORTED_PACKAGE, export_model
-    from noctule_sim.sonar.robot import load_robot
+    from noctule_sim.spec.robot import load_robot
 
     path = shared.robot_path(robot)
     done = export_model(model, out, robot=load_robot(path) if path else None, force=force)

@@ -25,7 +25,7 @@ def demo(
     """Evolve, score, flash, drive and log, with no hardware."""
     from noctule.demo import SUITE, run_demo
     from noctule.driving.settings import DriverSearch
-    from noctule_sim.settings import overridden, parse_assignments
+    from noctule_sim.spec.settings import overridden, parse_assignments
 
     settings = overridden(DriverSearch.quick(), parse_assignments(assignments))
     result = run_demo(out, settings, seed=seed, jobs=jobs, resume=resume, force=force)

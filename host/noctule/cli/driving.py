@@ -10,7 +10,7 @@ from noctule.errors import BadInput
 
 if TYPE_CHECKING:
     from noctule_sim.sonar.fleet import Driver
-    from noctule_sim.sonar.robot import Robot
+    from noctule_sim.spec.robot import Robot
 
 _SUITE_ROOMS = 1000
 _WORLD_RUNS = 100
@@ -37,10 +37,10 @@ def score_closed_loop(
     from noctule.driving.score import BASELINES, score_driver
     from noctule.driving.score_files import ScoreFiles
     from noctule.progress import progress_bar
-    from noctule_sim.settings import overridden, parse_assignments
-    from noctule_sim.sonar.robot import load_robot
+    from noctule_sim.rooms.world_file import load_world
     from noctule_sim.sonar.world import World
-    from noctule_sim.sonar.world_file import load_world
+    from noctule_sim.spec.robot import load_robot
+    from noctule_sim.spec.settings import overridden, parse_assignments
 
     if suite and worlds:
         raise BadInput("--suite and --world each say where to drive; give only one of them.")
@@ -96,8 +96,8 @@ def _compared(models: list[Path], spec: str | None, robot: "Robot") -> dict[str,
 
 
 def chosen_driver(model: Path | None, spec: str | None, robot: "Robot") -> "Driver":
-    from noctule.driving.model_driver import model_driver
-    from noctule.driving.user_driver import load_driver
+    from noctule.driving.drivers.model_driver import model_driver
+    from noctule.driving.drivers.user_driver import load_driver
     from noctule.gcn.file import load_model
 
     if model and not spec:

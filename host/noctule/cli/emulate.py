@@ -36,11 +36,11 @@ def emulate(
     from noctule.emulation.serve import open_endpoint, serve
     from noctule.robot.file import load_robot_file
     from noctule.robot.template import parse_robot_toml, robot_toml
-    from noctule_sim.settings import overridden, parse_assignments
-    from noctule_sim.sonar.physics import Physics
+    from noctule_sim.rooms.suites import SUITES, draw_room
+    from noctule_sim.rooms.world_file import load_world
     from noctule_sim.sonar.rover import Rover
-    from noctule_sim.sonar.suites import SUITES, draw_room
-    from noctule_sim.sonar.world_file import load_world
+    from noctule_sim.spec.physics import Physics
+    from noctule_sim.spec.settings import overridden, parse_assignments
 
     path = shared.robot_path(robot)
     built = load_robot_file(path) if path else parse_robot_toml(robot_toml(measured=True))

@@ -41,7 +41,7 @@ def evolve(
 ) -> None:
     """Evolve a model from logs, or with none in the simulator."""
     from noctule.progress import progress_bar
-    from noctule_sim.settings import overridden, parse_assignments
+    from noctule_sim.spec.settings import overridden, parse_assignments
 
     shared.claim_result(out, ".gcn", [*(logs or ()), robot])
     form = shared.log_format(sensors, label, unit, no_echo_above, keep)
@@ -50,7 +50,7 @@ def evolve(
     if not logs:
         from noctule.driving.evolve import evolve_driver
         from noctule.driving.settings import DriverSearch
-        from noctule_sim.sonar.robot import load_robot
+        from noctule_sim.spec.robot import load_robot
 
         shared.refuse_unused("describes a log, but none is given", **vars(form), angles=angles, steer=steer)
         search = overridden(DriverSearch.paper() if method == "paper" else DriverSearch(), changes)

@@ -10,7 +10,7 @@ from noctule.cli import options as shared
 from noctule.cli.output import note, print_json, print_table
 from noctule.errors import BadInput
 from noctule.files import STILLS, claim
-from noctule_fw.model_file import MAX_CLASSES
+from noctule_fw.model.model_file import MAX_CLASSES
 
 if TYPE_CHECKING:
     from noctule.logs.log import LogFormat
@@ -62,7 +62,7 @@ def plot(
 ) -> None:
     """Draw a log."""
     from noctule.gcn.file import load_model
-    from noctule.plots.log import plot_log
+    from noctule.learning.plot import plot_log
 
     out = out or log.with_name(log.name + ".png")
     claim(out, force=force, suffixes=STILLS, inputs=[log, model])
@@ -86,7 +86,7 @@ def _inspect_model(path: Path, out: Path | None, as_json: bool) -> None:
     shape, matrix = model.architecture, model.architecture.matrix
     time_us = round(decision_us(shape, len(model.sensors)))
     if out:
-        from noctule.plots.wiring import plot_wiring
+        from noctule.gcn.plot import plot_wiring
 
         plot_wiring(model, out)
     if as_json:

@@ -10,7 +10,7 @@ from typer import Argument, Option
 from noctule import PRETRAINED_MODEL
 from noctule.errors import BadInput
 from noctule.files import claim
-from noctule_fw.model_file import MAGIC
+from noctule_fw.model.model_file import MAGIC
 
 if TYPE_CHECKING:
     from noctule.logs.log import LogFormat

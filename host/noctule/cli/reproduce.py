@@ -29,9 +29,9 @@ def gcn(
     as_json: shared.Json = False,
 ) -> None:
     """Repeat the experiments of McElroy and Howells on their forked route."""
-    from noctule.driving.reproduce import Experiment, reproduce
+    from noctule.gcn_paper.reproduce import Experiment, reproduce
     from noctule.progress import progress_bar
-    from noctule_sim.settings import overridden, parse_assignments
+    from noctule_sim.spec.settings import overridden, parse_assignments
 
     settings = overridden(Experiment(), {"seeds": seeds, **parse_assignments(assignments)})
     with progress_bar("Reproducing") as report:
@@ -82,7 +82,7 @@ def arena(
     from noctule.arena.reproduce import claims_page, reproduce
     from noctule.progress import progress_bar
     from noctule_sim.arena.world import PRESETS
-    from noctule_sim.settings import parse_assignments
+    from noctule_sim.spec.settings import parse_assignments
 
     with progress_bar("Reproducing") as report:
         results = reproduce(

@@ -117,8 +117,8 @@ def _file_to_measure(given: Path | None) -> Path:
 
 def _check_wheels(board: "Board", path: Path, yes: bool) -> "Calibration":
     from noctule.link.flash import send_config
-    from noctule.robot.calibrate import calibrate
-    from noctule.robot.file import load_robot_file, save_calibration
+    from noctule.robot.calibrate import calibrate, save_calibration
+    from noctule.robot.file import load_robot_file
 
     before = load_robot_file(path)
     if before.firmware_config() | {"bluetooth": None} != board.config() | {"bluetooth": None}:

@@ -26,14 +26,14 @@ def sim(
     as_json: shared.Json = False,
 ) -> None:
     """Draw one simulated drive."""
+    from noctule.driving.plot import caption, draw_drive
     from noctule.driving.trace import trace_drive
-    from noctule.plots.drive import caption, draw_drive
     from noctule.progress import progress_bar
-    from noctule_sim.settings import overridden, parse_assignments
-    from noctule_sim.sonar.robot import load_robot
-    from noctule_sim.sonar.suites import draw_room
+    from noctule_sim.rooms.suites import draw_room
+    from noctule_sim.rooms.world_file import load_world
     from noctule_sim.sonar.world import World
-    from noctule_sim.sonar.world_file import load_world
+    from noctule_sim.spec.robot import load_robot
+    from noctule_sim.spec.settings import overridden, parse_assignments
 
     claim(out, force=force, suffixes=PICTURES, inputs=[model, world, robot])
     if world:

@@ -7,19 +7,19 @@ import numpy as np
 from joblib import delayed
 
 from noctule import __version__
+from noctule.driving.drivers.model_driver import model_driver
 from noctule.driving.grounds import Grounds
-from noctule.driving.model_driver import model_driver
-from noctule.driving.recipes import Recipe, breeder_for
 from noctule.driving.settings import DriverSearch
+from noctule.driving.training.recipes import Recipe, breeder_for
 from noctule.errors import BadInput
 from noctule.gcn.file import save_model
 from noctule.gcn.model import Model
 from noctule.progress import Report, silent
 from noctule.runs.folder import Figures, RunFolder
 from noctule.runs.jobs import workers
-from noctule_sim.sonar.robot import FORWARD_DEG, Robot
+from noctule_sim.rooms.suites import SUITES, Stream
 from noctule_sim.sonar.runs import rates
-from noctule_sim.sonar.suites import SUITES, Stream
+from noctule_sim.spec.robot import FORWARD_DEG, Robot
 
 
 @dataclass(frozen=True)

@@ -4,13 +4,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from noctule_sim.rooms.room import Room
+from noctule_sim.rooms.scenery import Scenery
+from noctule_sim.rooms.suites import Stream, draw_room
 from noctule_sim.sonar.bodies import draw_luck
-from noctule_sim.sonar.robot import Robot
-from noctule_sim.sonar.room import Room
 from noctule_sim.sonar.runs import Trial
-from noctule_sim.sonar.scenery import Scenery
-from noctule_sim.sonar.suites import Stream, draw_room
 from noctule_sim.sonar.world import World
+from noctule_sim.spec.robot import Robot
 
 MIX = ("flat", "flat", "clutter")  # doorways are the harder lesson
 _CROWDING = 1.75

@@ -9,24 +9,24 @@ from joblib import delayed
 from numpy.lib.recfunctions import repack_fields
 from numpy.typing import NDArray
 
+from noctule.driving.drivers.model_driver import model_driver
+from noctule.driving.drivers.tree_driver import grow_tree
 from noctule.driving.grounds import Grounds
-from noctule.driving.model_driver import model_driver
-from noctule.driving.tree_driver import grow_tree
 from noctule.errors import BadInput
 from noctule.gcn.model import Model
 from noctule.progress import Report, silent
 from noctule.runs.jobs import workers
+from noctule_sim.rooms.outline import Floats
+from noctule_sim.rooms.room import Room
+from noctule_sim.rooms.scenery import Scenery
+from noctule_sim.rooms.suites import Stream
 from noctule_sim.sonar.bodies import COLLISION, GOAL, OUTCOMES, TIME_OUT, draw_luck
 from noctule_sim.sonar.fleet import Driver
-from noctule_sim.sonar.outline import Floats
-from noctule_sim.sonar.physics import STRESSES
-from noctule_sim.sonar.robot import Robot
-from noctule_sim.sonar.room import Room
 from noctule_sim.sonar.rule import Rule
 from noctule_sim.sonar.runs import Trial, interval_95, rates
-from noctule_sim.sonar.scenery import Scenery
-from noctule_sim.sonar.suites import Stream
 from noctule_sim.sonar.world import World
+from noctule_sim.spec.physics import STRESSES
+from noctule_sim.spec.robot import Robot
 
 MAX_RUNS = 100_000
 BASELINES = ("guard_off", "rule", "tree")

@@ -5,9 +5,9 @@ from typing import Literal, Self
 from pydantic import Field
 
 from noctule.gcn.settings import Elites, Generations, PopulationSize, SearchSettings
-from noctule_sim.settings import Settings
-from noctule_sim.sonar.robot import Robot
 from noctule_sim.sonar.world import World
+from noctule_sim.spec.robot import Robot
+from noctule_sim.spec.settings import Settings
 
 
 class Training(Settings):

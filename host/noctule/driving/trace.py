@@ -4,16 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from noctule.driving.model_driver import model_driver
+from noctule.driving.drivers.model_driver import model_driver
 from noctule.gcn.model import Model
+from noctule_sim.rooms.outline import Floats
+from noctule_sim.rooms.room import Room
+from noctule_sim.rooms.scenery import Scenery
 from noctule_sim.sonar.bodies import OUTCOMES, Bodies, draw_luck
 from noctule_sim.sonar.fleet import Driver, Integers
-from noctule_sim.sonar.outline import Floats
-from noctule_sim.sonar.physics import Physics
-from noctule_sim.sonar.robot import Robot
-from noctule_sim.sonar.room import Room
 from noctule_sim.sonar.runs import Trial
-from noctule_sim.sonar.scenery import Scenery
+from noctule_sim.spec.physics import Physics
+from noctule_sim.spec.robot import Robot
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 from noctule.errors import BadInput
 from noctule.robot.file import RobotFile
 from noctule.robot.wiring import MotorWiring, WheelWiring
-from noctule_fw.readings import NO_RESPONSE, OK
+from noctule_fw.control.readings import NO_RESPONSE, OK
 
 _SHORTEST_TRIGGER_US = 10
 _STRAY_ECHO_LIFE_US = 40_000

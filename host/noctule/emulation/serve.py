@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import NoReturn, Protocol
 
 from noctule.emulation.stepped import SteppedBoard
-from noctule_fw.arming import LEASE_MS
+from noctule_fw.robot.arming import LEASE_MS
 
 _STEP_US = 1000
 _PROMPT_US = 60_000  # a host that takes longer than this to answer is busy

@@ -8,7 +8,7 @@ from noctule.emulation.virtual_hardware import MemoryFiles, VirtualClock, Virtua
 from noctule.link.board import connect
 from noctule.link.bundle import build_id
 from noctule.link.flash import send_config
-from noctule_fw.loop import Loop
+from noctule_fw.service.loop import Loop
 
 if TYPE_CHECKING:
     from noctule_fw.interfaces import Files

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, BinaryIO
 
 from noctule.emulation.rig import Pulse, Rig
-from noctule_fw.protocol import COUNTER_MASK
+from noctule_fw.link.protocol import COUNTER_MASK
 
 if TYPE_CHECKING:
     from noctule_fw.interfaces import Files, Radio

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from noctule_fw.model_file import MAX_ADDRESSES, MAX_GROUP_NEURONS
+from noctule_fw.model.model_file import MAX_ADDRESSES, MAX_GROUP_NEURONS
 
 PAPER_COLUMNS = 6
 

@@ -13,8 +13,8 @@ from noctule.errors import BadInput
 from noctule.files import write_whole
 from noctule.gcn.architecture import Architecture, GrayBit, Layer, Matrix, Threshold
 from noctule.gcn.model import Model, Sensor, SteeringClass
-from noctule_fw import network
-from noctule_fw.model_file import MAGIC, MAX_FILE_BYTES, PREAMBLE, TABLES_AT, VERSION, Header, ModelError
+from noctule_fw.model import network
+from noctule_fw.model.model_file import MAGIC, MAX_FILE_BYTES, PREAMBLE, TABLES_AT, VERSION, Header, ModelError
 
 _VECTORS = 4
 

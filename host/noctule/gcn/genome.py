@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from noctule.errors import BadInput
 from noctule.gcn.architecture import Layer, Offset
-from noctule_fw.model_file import MAX_LAYERS
+from noctule_fw.model.model_file import MAX_LAYERS
 
 Choice = TypeVar("Choice")
 

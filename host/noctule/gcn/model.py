@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from noctule.errors import BadInput
 from noctule.gcn.architecture import Architecture
-from noctule_fw.model_file import NO_ECHO_MM
+from noctule_fw.control.state import NO_ECHO_MM
 
 _ROWS_AT_ONCE = 8192  # bounds the memory, whatever the log's length
 

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from noctule.gcn.architecture import Architecture, Wiring
-from noctule_sim.jit import kernel
+from noctule_sim.kernels.jit import kernel
 
 _ROWS_AT_ONCE = 1024  # keeps a batch's addresses in the cache
 

@@ -8,8 +8,8 @@ from pydantic import Field, model_validator
 from noctule.gcn.genome import Genome, PaperBreeder
 from noctule.gcn.search import ArchitectureSearch
 from noctule.runs.folder import Figures
-from noctule_fw.model_file import MAX_TABLE_BYTES
-from noctule_sim.settings import Settings
+from noctule_fw.model.model_file import MAX_TABLE_BYTES
+from noctule_sim.spec.settings import Settings
 
 Generations = Annotated[int, Field(ge=1, le=10_000)]
 PopulationSize = Annotated[int, Field(ge=4, le=1000)]

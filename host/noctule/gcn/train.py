@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from noctule.gcn.architecture import Architecture, Wiring
 from noctule.gcn.recall import merge_positions, run_group, table_rows
-from noctule_sim.jit import kernel
-from noctule_sim.lanes import WIDTH, floor, load, maximum, minimum, spread, store
+from noctule_sim.kernels.jit import kernel
+from noctule_sim.kernels.lanes import WIDTH, floor, load, maximum, minimum, spread, store
 
 # A cell's span in logits, times the root of the neuron count. Fewer bits reach less far.
 _REACH_BY_BITS = {1: 4.0, 2: 7.0, 4: 16.0}

@@ -12,7 +12,7 @@ from noctule.gcn.model import Model
 from noctule.logs.log import Log
 from noctule.logs.names import key_among, label_key, merged_labels
 from noctule.logs.numbers import format_number, parse_number, parse_numbers
-from noctule_fw.model_file import MAX_CLASSES
+from noctule_fw.model.model_file import MAX_CLASSES
 
 LabelKind = Literal["auto", "classes", "steering"]
 

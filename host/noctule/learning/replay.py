@@ -11,8 +11,8 @@ from noctule.learning.labelling import checked_degrees
 from noctule.logs.log import OWN_LABEL, OWN_TURN, Log, own_sensor_columns
 from noctule.logs.names import fold, label_key
 from noctule.logs.table import Column, Table
-from noctule_fw.memory import Memory
-from noctule_fw.model_file import NO_ECHO_MM
+from noctule_fw.control.state import NO_ECHO_MM
+from noctule_fw.model.memory import Memory
 
 _TIME, _BEARING, _STEERING = "time_ms", "bearing_deg", OWN_TURN
 _HEADINGS = {

@@ -11,8 +11,8 @@ from noctule.link.holding import HeldPort
 from noctule.link.link import PATIENCE_S, AtPrompt, Link, Refused
 from noctule.link.port import Port
 from noctule.progress import Report, silent
-from noctule_fw import protocol
-from noctule_fw.signing import Hmac, Signatures
+from noctule_fw.link import protocol
+from noctule_fw.link.signing import Hmac, Signatures
 
 if TYPE_CHECKING:
     import numpy as np

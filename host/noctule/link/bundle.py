@@ -37,6 +37,6 @@ def package_files() -> dict[str, bytes]:
 
 def for_the_board(path: str) -> str:
     """Only a portable module imports here, and so has its constants folded. The others import none of them."""
-    is_portable = "/board/" not in path
+    is_portable = "/board/" not in path and "viper" not in path
     names = vars(import_module(path.removesuffix(".py").replace("/", "."))) if is_portable else {}
     return lean(sources()[path], names)

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING
 from noctule.errors import BadInput
 from noctule.files import claim_folder, write_whole
 from noctule.link.bundle import PACKAGE, for_the_board, sources
-from noctule_fw.pilot import CannotDrive, input_sources, steering_angles
-from noctule_fw.pilot_state import MAX_SONARS
+from noctule_fw.control.state import MAX_SONARS
+from noctule_fw.robot.pilot import CannotDrive, input_sources, steering_angles
 
 if TYPE_CHECKING:
     from noctule.gcn.model import Model
-    from noctule_sim.sonar.robot import Robot
+    from noctule_sim.spec.robot import Robot
 
 EXPORTED_PACKAGE = "noctule_recall"
 _INIT = f'''"""Written by `noctule export`. load(path).predict(distances_mm) gives a class name.
@@ -23,7 +23,7 @@ _INIT = f'''"""Written by `noctule export`. load(path).predict(distances_mm) giv
 To drive, use Driver from {EXPORTED_PACKAGE}.driver, whose wheel speeds are guarded.
 """
 
-from {EXPORTED_PACKAGE}.network import load
+from {EXPORTED_PACKAGE}.model.network import load
 '''
 
 
@@ -39,13 +39,14 @@ class Export:
 def exported_files() -> dict[str, bytes]:
     """By path. The package has a name of its own, so it can share a board with any release of the firmware."""
     files: dict[str, str] = {}
-    wanted = [f"{PACKAGE}/driver.py", f"{PACKAGE}/board/__init__.py"]
+    wanted = [f"{PACKAGE}/robot/driver.py"]
     while wanted:
         path = wanted.pop()
         if path in sources() and path not in files:
             files[path] = for_the_board(path)
-            wanted += _imported_paths(files[path])
+            wanted += [*_imported_paths(files[path]), f"{path.rpartition('/')[0]}/__init__.py"]
     files[f"{PACKAGE}/__init__.py"] = _INIT
+    files[f"{PACKAGE}/driver.py"] = files.pop(f"{PACKAGE}/robot/driver.py")  # where a user looks for it
     return {
         path.replace(PACKAGE, EXPORTED_PACKAGE): text.replace(PACKAGE, EXPORTED_PACKAGE).encode()
         for path, text in sorted(files.items())
@@ -76,8 +77,8 @@ def export_model(model_path: Path, out: Path, *, robot: "Robot | None" = None, f
 
 
 def _driven_by(model: "Model", robot: "Robot | None") -> "Robot":
-    from noctule_sim.settings import validated
-    from noctule_sim.sonar.robot import Robot
+    from noctule_sim.spec.robot import Robot
+    from noctule_sim.spec.settings import validated
 
     angles_deg = robot.angles_deg if robot else [angle or 0 for _, angle in model.sensors]
     input_sources(model.sensors, model.signals, angles_deg)

@@ -12,8 +12,8 @@ from noctule.link.holding import Holding
 from noctule.link.link import Refused
 from noctule.link.port import Disconnected, Port
 from noctule.progress import Report, silent
-from noctule_fw import protocol
-from noctule_fw.store import sealed
+from noctule_fw.link import protocol
+from noctule_fw.storage.store import sealed
 
 _GLANCE_S = 2.0
 _STARTING_S = 60.0

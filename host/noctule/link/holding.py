@@ -14,7 +14,7 @@ from platformdirs import user_state_path
 from noctule.errors import Failure
 from noctule.link.link import Link
 from noctule.link.port import Port
-from noctule_fw import protocol
+from noctule_fw.link import protocol
 
 _TURN_S = 0.05  # the longest that a read keeps a stop waiting
 _PICK_UP_S = 0.4  # a holder that is slower than this is suspended

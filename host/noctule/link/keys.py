@@ -9,7 +9,7 @@ from urllib.parse import quote
 from platformdirs import user_config_path
 
 from noctule.errors import BadInput
-from noctule_fw.signing import KEY_BYTES
+from noctule_fw.link.signing import KEY_BYTES
 
 
 def key_path(port_name: str) -> Path:

@@ -6,8 +6,8 @@ from collections import deque
 
 from noctule.errors import Failure
 from noctule.link.port import Disconnected, Port
-from noctule_fw import frames, protocol
-from noctule_fw.signing import Signatures
+from noctule_fw.link import frames, protocol
+from noctule_fw.link.signing import Signatures
 
 PATIENCE_S = 12.0
 _FIRST_RETRY_S = 0.5

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from noctule.errors import BadInput, Failure
 from noctule.link.board import Board
 from noctule.link.port import Disconnected
-from noctule_fw import protocol
-from noctule_fw.readings import STATUS_NAMES
-from noctule_fw.signals import OF_THE_BEARING
-from noctule_fw.wheel_law import SPIN_DEG
+from noctule_fw.control.readings import STATUS_NAMES
+from noctule_fw.control.signals import OF_THE_BEARING
+from noctule_fw.control.wheel_law import SPIN_DEG
+from noctule_fw.link import protocol
 
 STALE = "stale"
 _STATUSES = (*STATUS_NAMES, STALE)

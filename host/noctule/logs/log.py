@@ -17,7 +17,7 @@ from noctule.logs.names import fold, label_or_gap, printable_name
 from noctule.logs.numbers import MM_PER_UNIT, parse_numbers
 from noctule.logs.steering import label_column, label_columns
 from noctule.logs.table import Column, Table, read_table
-from noctule_fw.model_file import MAX_CLASSES, MAX_SENSORS
+from noctule_fw.model.model_file import MAX_CLASSES, MAX_SENSORS
 
 OWN_LABEL = "steer_deg"
 OWN_TURN = "turned_deg"

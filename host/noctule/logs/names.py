@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 
 from noctule.logs.numbers import format_number, parse_number
-from noctule_fw.model_file import MAX_NAME_LENGTH
+from noctule_fw.model.model_file import MAX_NAME_LENGTH
 
 _WORD = re.compile(r"[^\W\d_]{3}")
 CODE = re.compile(r"0\d+")  # such as the motor pins' 0101

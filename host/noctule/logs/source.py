@@ -9,7 +9,7 @@ from typing import BinaryIO
 from xopen import xopen
 
 from noctule.errors import BadInput
-from noctule_sim.text import decode
+from noctule_sim.spec.text import decode
 
 MAX_FILE_MB = 256
 

@@ -15,7 +15,8 @@ from noctule.logs.names import fold, label_or_gap, merged_labels, printable_name
 from noctule.logs.numbers import format_number, is_missing, parse_numbers
 from noctule.logs.steering import label_column
 from noctule.logs.table import Column, Table
-from noctule_fw.model_file import MAX_CLASSES, NO_ECHO_MM
+from noctule_fw.control.state import NO_ECHO_MM
+from noctule_fw.model.model_file import MAX_CLASSES
 
 _CAPPED_SHARE = 0.02
 _STILL_ROWS = 40

@@ -1,1 +1,1 @@
-"""Pictures."""
+"""What all pictures share. Each feature draws its own."""

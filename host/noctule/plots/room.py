@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import EllipseCollection, PolyCollection
 
-from noctule_sim.sonar.room import Room
+from noctule_sim.rooms.room import Room
 
 SOLID = "#3d4852"
 FLOOR = "#edeff2"

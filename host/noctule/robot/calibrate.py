@@ -3,16 +3,23 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from statistics import median_low
+from typing import Any
 
 from noctule.errors import BadInput, Failure
+from noctule.files import write_whole
 from noctule.link.board import Board
 from noctule.link.telemetry import Reading, Telemetry
 from noctule.robot.check import listen
+from noctule.robot.file import RobotFile, load_robot_file
 from noctule.robot.spin import lap_ms, panorama, turns_left
-from noctule_fw import protocol
-from noctule_fw.model_file import NO_ECHO_MM
-from noctule_fw.motors import FULL_DUTY
+from noctule_fw.control.state import NO_ECHO_MM
+from noctule_fw.devices.motors import FULL_DUTY
+from noctule_fw.link import protocol
+from noctule_sim.spec.robot import Robot
+from noctule_sim.spec.settings import validated
+from noctule_sim.spec.text import decode, encoding_of
 
 WALL_MM = (350, 900)
 _DUTIES = (0.4, 0.55, 0.7)  # tried in turn, until the robot moves
@@ -129,3 +136,32 @@ class _Calibrator:
             else:
                 return None
         raise Failure("The guard kept stopping the turn; clear half a metre around the robot.")
+
+
+def save_calibration(path: Path, calibration: Calibration) -> RobotFile:
+    """Edit the file in place, keeping its comments, its encoding and its line ends.
+
+    The top speed falls to what the slower wheel can do, or the robot would veer.
+    """
+    import tomlkit
+
+    before = load_robot_file(path)
+    data = path.read_bytes()
+    text = decode(data)
+    document: Any = tomlkit.parse(text.replace("\r\n", "\n"))
+    motors = document["board"]["motors"]
+    motors["measured"] = True
+    sides = ("right", "left") if calibration.swapped else ("left", "right")
+    pins = [
+        {key: int(motors[side][key]) for key in ("pwm", "in1", "in2") if key in motors[side]}
+        for side in ("left", "right")
+    ]
+    for side, wheel_pins, figures in zip(sides, pins, (calibration.left, calibration.right), strict=True):
+        motors[side].update({**wheel_pins, **vars(figures)})
+    slower_mm_s = min(calibration.left.full_speed_mm_s, calibration.right.full_speed_mm_s)
+    if slower_mm_s < before.robot.wheels.top_speed_mm_s:
+        document.setdefault("wheels", {})["top_speed_mm_s"] = slower_mm_s
+    after = RobotFile.of(validated(Robot, document.unwrap(), str(path)), str(path))
+    edited = tomlkit.dumps(document).replace("\n", "\r\n" if "\r\n" in text else "\n")
+    write_whole(path, edited.encode(encoding_of(data), errors="replace"))
+    return after

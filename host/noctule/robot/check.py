@@ -8,9 +8,9 @@ from statistics import median_low
 from noctule.link.board import Board
 from noctule.link.telemetry import Reading, Telemetry
 from noctule.robot.boards import BOARD_TYPES
-from noctule_fw import readings
-from noctule_fw.model_file import NO_ECHO_MM
-from noctule_fw.sonars import BUSY
+from noctule_fw.control import readings
+from noctule_fw.control.state import NO_ECHO_MM
+from noctule_fw.devices.sonars import BUSY
 
 _ROUNDS = 16
 _QUIET_PINGS = 5

@@ -10,8 +10,8 @@ from noctule.link.board import Board
 from noctule.link.telemetry import Telemetry
 from noctule.robot.keyboard import Keys
 from noctule.robot.recording import Recording, Watch, claim_log
-from noctule_fw import protocol
-from noctule_fw.wheel_law import SPIN_DEG
+from noctule_fw.control.wheel_law import SPIN_DEG
+from noctule_fw.link import protocol
 
 _STEPS_DEG = {"left": 30, "right": -30}
 IDLE_STOP_S = 3.0

@@ -11,7 +11,7 @@ from rich.text import Text
 
 from noctule.link.telemetry import Reading, Telemetry
 from noctule.robot.recording import Watch
-from noctule_fw import protocol
+from noctule_fw.link import protocol
 
 _RADIUS_ROWS = 9
 _REDRAW_S = 0.08

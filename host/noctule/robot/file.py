@@ -2,18 +2,13 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from noctule.errors import BadInput
-from noctule.files import write_whole
 from noctule.robot.wiring import Wiring
-from noctule_fw.robot_file import FORMAT
-from noctule_sim.settings import validated
-from noctule_sim.sonar.robot import Robot, load_robot
-from noctule_sim.text import decode, encoding_of
-
-if TYPE_CHECKING:
-    from noctule.robot.calibrate import Calibration
+from noctule_fw.storage.robot_file import FORMAT
+from noctule_sim.spec.robot import Robot, load_robot
+from noctule_sim.spec.settings import validated
 
 SLOWEST_RISE_MS = 2.3
 SLOT_WORK_MS = 10  # recall, the guard, the wheels and the link
@@ -62,32 +57,3 @@ class RobotFile:
 
 def load_robot_file(path: Path | str) -> RobotFile:
     return RobotFile.of(load_robot(Path(path)), str(path))
-
-
-def save_calibration(path: Path, calibration: "Calibration") -> RobotFile:
-    """Edit the file in place, keeping its comments, its encoding and its line ends.
-
-    The top speed falls to what the slower wheel can do, or the robot would veer.
-    """
-    import tomlkit
-
-    before = load_robot_file(path)
-    data = path.read_bytes()
-    text = decode(data)
-    document: Any = tomlkit.parse(text.replace("\r\n", "\n"))
-    motors = document["board"]["motors"]
-    motors["measured"] = True
-    sides = ("right", "left") if calibration.swapped else ("left", "right")
-    pins = [
-        {key: int(motors[side][key]) for key in ("pwm", "in1", "in2") if key in motors[side]}
-        for side in ("left", "right")
-    ]
-    for side, wheel_pins, figures in zip(sides, pins, (calibration.left, calibration.right), strict=True):
-        motors[side].update({**wheel_pins, **vars(figures)})
-    slower_mm_s = min(calibration.left.full_speed_mm_s, calibration.right.full_speed_mm_s)
-    if slower_mm_s < before.robot.wheels.top_speed_mm_s:
-        document.setdefault("wheels", {})["top_speed_mm_s"] = slower_mm_s
-    after = RobotFile.of(validated(Robot, document.unwrap(), str(path)), str(path))
-    edited = tomlkit.dumps(document).replace("\n", "\r\n" if "\r\n" in text else "\n")
-    write_whole(path, edited.encode(encoding_of(data), errors="replace"))
-    return after

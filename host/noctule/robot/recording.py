@@ -14,7 +14,7 @@ from noctule.link.board import Board
 from noctule.link.holding import Stopped
 from noctule.link.port import Disconnected
 from noctule.link.telemetry import Reading, Telemetry
-from noctule_fw import protocol
+from noctule_fw.link import protocol
 
 Watch = Callable[[Telemetry, Reading], None]
 """Shown each reading as it comes."""

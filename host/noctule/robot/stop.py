@@ -6,7 +6,7 @@ from noctule.link.board import Board, open_port
 from noctule.link.holding import ask_holders
 from noctule.link.link import Link
 from noctule.link.serial_port import Busy, SerialPort, only_board
-from noctule_fw import protocol
+from noctule_fw.link import protocol
 
 
 def stop(port: str | None = None) -> list[str]:

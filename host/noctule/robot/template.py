@@ -7,9 +7,9 @@ from noctule.errors import BadInput
 from noctule.robot.boards import BOARD_TYPES, BoardType
 from noctule.robot.file import RobotFile
 from noctule.robot.wiring import WheelWiring
-from noctule_fw.pilot_state import MAX_SONARS
-from noctule_sim.settings import validated
-from noctule_sim.sonar.robot import Robot
+from noctule_fw.control.state import MAX_SONARS
+from noctule_sim.spec.robot import Robot
+from noctule_sim.spec.settings import validated
 
 _SPACING_DEG = 30  # one cone's width
 _WHEEL_PINS = {"tb6612": ("pwm", "in1", "in2"), "l298n": ("pwm", "in1", "in2"), "drv8833": ("in1", "in2"), "none": ()}

@@ -6,8 +6,8 @@ from typing import Any, Literal, NamedTuple, Self
 from pydantic import Field, StrictBool, StrictInt, field_validator, model_validator
 
 from noctule.robot.boards import BOARD_TYPES, BoardType
-from noctule_fw.motors import FULL_DUTY
-from noctule_sim.settings import Settings
+from noctule_fw.devices.motors import FULL_DUTY
+from noctule_sim.spec.settings import Settings
 
 Driver = Literal["tb6612", "drv8833", "l298n"]
 Role = Literal["trigger", "echo", "pwm", "motor", "button", "led"]

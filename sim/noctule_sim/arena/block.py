@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from noctule_sim.arena.layouts import Floats, Layouts
 from noctule_sim.arena.world import MOTORS, World
-from noctule_sim.lanes import WIDTH
+from noctule_sim.kernels.lanes import WIDTH
 
 BLOCK = 64
 """Lives that step together: enough to hide the latency of each stage, few enough to stay in cache."""

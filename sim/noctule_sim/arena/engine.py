@@ -21,8 +21,8 @@ from noctule_sim.arena.motion import advance, remove_touched, turn
 from noctule_sim.arena.network import feed_hidden, feed_motors
 from noctule_sim.arena.retina import look, paint
 from noctule_sim.arena.world import World
-from noctule_sim.jit import kernel
-from noctule_sim.lanes import inlined
+from noctule_sim.kernels.jit import kernel
+from noctule_sim.kernels.lanes import inlined
 
 _LIVES_IN_MEMORY = 16 * BLOCK
 

@@ -3,7 +3,7 @@
 import math
 
 from noctule_sim.arena.block import AWAY, BLOCK, Block, Physics, Sightings
-from noctule_sim.lanes import WIDTH, Lanes, floor, fma, inlined, load, maximum, minimum, store
+from noctule_sim.kernels.lanes import WIDTH, Lanes, floor, fma, inlined, load, maximum, minimum, store
 
 
 @inlined

@@ -7,7 +7,20 @@ from noctule_sim.arena.block import BLOCK, Block, Sightings
 from noctule_sim.arena.layouts import Floats
 from noctule_sim.arena.retina import paint
 from noctule_sim.arena.world import MOTORS
-from noctule_sim.lanes import WIDTH, Lanes, floor, fma, inlined, ldexp, load, maximum, minimum, spread, store, transpose
+from noctule_sim.kernels.lanes import (
+    WIDTH,
+    Lanes,
+    floor,
+    fma,
+    inlined,
+    ldexp,
+    load,
+    maximum,
+    minimum,
+    spread,
+    store,
+    transpose,
+)
 
 _SATURATION = 40.0
 

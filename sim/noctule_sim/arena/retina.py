@@ -8,7 +8,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from noctule_sim.arena.block import BLOCK, Block, Physics, Sightings
 from noctule_sim.arena.layouts import Floats
-from noctule_sim.lanes import (
+from noctule_sim.kernels.lanes import (
     WIDTH,
     floor,
     fma,

@@ -5,7 +5,7 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from noctule_sim.errors import BadInput
-from noctule_sim.settings import Settings
+from noctule_sim.spec.settings import Settings
 
 MOTORS = 4
 """Forward, backward, left and right."""

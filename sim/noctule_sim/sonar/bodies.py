@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from noctule_fw.pilot_state import MAX_SONARS
+from noctule_fw.control.state import MAX_SONARS
 from noctule_sim.errors import BadInput
-from noctule_sim.sonar.physics import Physics
-from noctule_sim.sonar.robot import Robot
-from noctule_sim.sonar.scenery import TILE_M, Scenery
+from noctule_sim.rooms.scenery import TILE_M, Scenery
+from noctule_sim.spec.physics import Physics
+from noctule_sim.spec.robot import Robot
 
 RUNNING, GOAL, COLLISION, TIME_OUT = range(4)
 OUTCOMES = ("running", "goal", "collision", "time-out")

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from noctule_sim.lanes import (
+from noctule_sim.kernels.lanes import (
     WIDTH,
     Lanes,
     load,
@@ -24,8 +24,8 @@ from noctule_sim.lanes import (
     transpose,
     where_positive,
 )
-from noctule_sim.sonar.outline import A_REACH, AX, AY, B_REACH, BX, BY, CORNER_RADIUS_M, RADIUS
-from noctule_sim.sonar.scenery import BLOCK, Singles, Surroundings
+from noctule_sim.rooms.outline import A_REACH, AX, AY, B_REACH, BX, BY, CORNER_RADIUS_M, RADIUS
+from noctule_sim.rooms.scenery import BLOCK, Singles, Surroundings
 
 SILENCE_M = 1e3
 _LOW, _HIGH, _BASE, _RISE = 8, 9, 10, 11  # fields that follow a piece's own in the scratch space

@@ -7,19 +7,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from noctule_fw import pilot_state as at
-from noctule_fw import signals
-from noctule_fw.pilot import new_config, new_state
-from noctule_fw.pilot_state import LEFT_MM_S, RIGHT_MM_S, STEER_DEG, TOP_SPEED_MM_S
-from noctule_fw.slot import begin, steer, take_bearing, take_reading
-from noctule_fw.wheel_law import forward_share, set_wheels, turn_share
-from noctule_sim.compiled import compiled
+from noctule_fw.control import signals
+from noctule_fw.control import state as at
+from noctule_fw.control.slot import begin, steer, take_bearing, take_reading
+from noctule_fw.control.state import LEFT_MM_S, RIGHT_MM_S, STEER_DEG, TOP_SPEED_MM_S
+from noctule_fw.control.wheel_law import forward_share, set_wheels, turn_share
+from noctule_fw.robot.pilot import new_config, new_state
+from noctule_sim.kernels.compiled import compiled
+from noctule_sim.rooms.scenery import Scenery, Surroundings
 from noctule_sim.sonar.bodies import RUNNING, Bodies, Body
 from noctule_sim.sonar.motion import judge, move
-from noctule_sim.sonar.physics import CELL_M
-from noctule_sim.sonar.robot import Robot
-from noctule_sim.sonar.scenery import Scenery, Surroundings
 from noctule_sim.sonar.senses import bearing_deg, ping
+from noctule_sim.spec.physics import CELL_M
+from noctule_sim.spec.robot import Robot
 
 Integers = NDArray[np.int32]
 Row = Any
@@ -33,7 +33,7 @@ class Observations:
     angles_deg: NDArray[np.int64]
     """[sonar], with left positive."""
     state: Integers
-    """The firmware's own, as `noctule_fw.pilot_state` lays it out."""
+    """The firmware's own, as `noctule_fw.control.state` lays it out."""
     running: NDArray[np.bool_]
     """The steering of the other robots is ignored."""
     memory: dict[str, Any] = field(default_factory=dict)

@@ -2,11 +2,11 @@
 
 import math
 
-from noctule_sim.lanes import WIDTH, load, maximum, minimum, spread, sqrt
+from noctule_sim.kernels.lanes import WIDTH, load, maximum, minimum, spread, sqrt
+from noctule_sim.rooms.outline import AX, AY, BX, BY, RADIUS
+from noctule_sim.rooms.scenery import BLOCK, TILE_M, Surroundings
 from noctule_sim.sonar.bodies import COLLISION, GOAL, TIME_OUT, Body
 from noctule_sim.sonar.echo import least_lane
-from noctule_sim.sonar.outline import AX, AY, BX, BY, RADIUS
-from noctule_sim.sonar.scenery import BLOCK, TILE_M, Surroundings
 
 _SURE_M = 2.0  # a tile holds every piece that is nearer than this
 

@@ -5,15 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from noctule_sim.compiled import compiled
+from noctule_sim.kernels.compiled import compiled
+from noctule_sim.rooms.room import Room
+from noctule_sim.rooms.scenery import Scenery, Surroundings
 from noctule_sim.sonar import bodies
 from noctule_sim.sonar.bodies import Bodies, draw_luck, new_bodies
 from noctule_sim.sonar.motion import judge, move
-from noctule_sim.sonar.physics import Physics
-from noctule_sim.sonar.robot import Robot
-from noctule_sim.sonar.room import Room
-from noctule_sim.sonar.scenery import Scenery, Surroundings
 from noctule_sim.sonar.senses import bearing_deg, ping
+from noctule_sim.spec.physics import Physics
+from noctule_sim.spec.robot import Robot
 
 
 class Pose(NamedTuple):
@@ -54,7 +54,7 @@ class Rover:
         return Pose(float(body["x"]), float(body["y"]), math.degrees(math.atan2(body["sin"], body["cos"])))
 
     def ping(self, sonar: int) -> tuple[int, int]:
-        """A status from `noctule_fw.readings`, and the distance in millimetres if that is OK."""
+        """A status from `noctule_fw.control.readings`, and the distance in millimetres if that is OK."""
         if not 0 <= sonar < len(self.robot.sonar):
             raise IndexError(f"the robot has no sonar {sonar}")
         return _ping(self._bodies, sonar, self._around)

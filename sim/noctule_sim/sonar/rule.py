@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from noctule_fw.pilot_state import DISTANCE_MM
-from noctule_fw.signals import BEARING_WOUND, BLOCKED, STALLED
-from noctule_sim.compiled import compiled
+from noctule_fw.control.signals import BEARING_WOUND, BLOCKED, STALLED
+from noctule_fw.control.state import DISTANCE_MM
+from noctule_sim.kernels.compiled import compiled
 from noctule_sim.sonar.fleet import Integers, Observations
 
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from noctule_sim.rooms.outline import Floats
+from noctule_sim.rooms.scenery import Scenery
 from noctule_sim.sonar.bodies import COLLISION, GOAL, TIME_OUT, Bodies, new_bodies
 from noctule_sim.sonar.fleet import Driver, Fleet
-from noctule_sim.sonar.outline import Floats
-from noctule_sim.sonar.physics import Physics
-from noctule_sim.sonar.robot import Robot
-from noctule_sim.sonar.scenery import Scenery
+from noctule_sim.spec.physics import Physics
+from noctule_sim.spec.robot import Robot
 
 _Z_95 = 1.959964
 

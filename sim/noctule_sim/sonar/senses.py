@@ -5,12 +5,12 @@ from statistics import NormalDist
 
 import numpy as np
 
-from noctule_fw.readings import NO_ECHO, NO_RESPONSE, OK
+from noctule_fw.control.readings import NO_ECHO, NO_RESPONSE, OK
+from noctule_sim.rooms.scenery import Surroundings
 from noctule_sim.sonar.bodies import Body
 from noctule_sim.sonar.echo import Beam, nearest_echo_m
 from noctule_sim.sonar.motion import tile_of
-from noctule_sim.sonar.physics import MAX_ECHO_M, MIN_ECHO_M
-from noctule_sim.sonar.scenery import Surroundings
+from noctule_sim.spec.physics import MAX_ECHO_M, MIN_ECHO_M
 
 _QUANTILES = 4096
 _NORMAL = np.array([NormalDist().inv_cdf((step + 0.5) / _QUANTILES) for step in range(_QUANTILES)], np.float32)

@@ -3,9 +3,9 @@
 from pydantic import model_validator
 
 from noctule_sim.errors import BadInput
-from noctule_sim.sonar.physics import Physics
-from noctule_sim.sonar.robot import Robot
-from noctule_sim.sonar.suites import SUITES, Suite
+from noctule_sim.rooms.suites import SUITES, Suite
+from noctule_sim.spec.physics import Physics
+from noctule_sim.spec.robot import Robot
 
 _LEEWAY_M = 0.05
 

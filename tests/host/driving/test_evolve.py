@@ -3,16 +3,16 @@ import json
 import numpy as np
 import pytest
 
-from noctule.driving.course import Course
 from noctule.driving.evolve import evolve_driver
 from noctule.driving.settings import DriverSearch, Training
+from noctule.driving.training.course import Course
 from noctule.gcn.cost import DECISION_LIMIT_US, decision_us
 from noctule.gcn.file import load_model, model_to_bytes
-from noctule_sim.settings import overridden
-from noctule_sim.sonar.physics import Physics
-from noctule_sim.sonar.robot import Robot
-from tests.sim.sonar.rooms import room_of
+from noctule_sim.spec.physics import Physics
+from noctule_sim.spec.robot import Robot
+from noctule_sim.spec.settings import overridden
 from tests.support.robots import empty_room
+from tests.support.rooms import room_of
 
 TINY = {
     **{"training_rooms": 12, "judging_rooms": 3, "validation_rooms": 2, "examples": 800, "time_limit_s": 10},

@@ -3,11 +3,11 @@
 import pytest
 
 from noctule import PRETRAINED_MODEL
+from noctule.driving.drivers.model_driver import model_driver
 from noctule.driving.grounds import Grounds
-from noctule.driving.model_driver import model_driver
 from noctule.gcn.file import load_model
+from noctule_sim.rooms.suites import Stream
 from noctule_sim.sonar.runs import rates
-from noctule_sim.sonar.suites import Stream
 from noctule_sim.sonar.world import World
 from tools.bench_driving import ROBOTS
 

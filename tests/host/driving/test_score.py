@@ -9,23 +9,23 @@ import pytest
 from PIL import Image
 
 from noctule import PRETRAINED_MODEL
+from noctule.driving.drivers.model_driver import RecallDriver, model_driver
 from noctule.driving.grounds import Grounds
-from noctule.driving.model_driver import RecallDriver, model_driver
 from noctule.driving.score import score_driver
 from noctule.driving.trace import trace_drive
 from noctule.files import write_whole
 from noctule.gcn.file import load_model, save_model
 from noctule.gcn.model import Sensor
-from noctule_fw import network
-from noctule_fw.pilot import Pilot, input_sources
-from noctule_sim.sonar.physics import STRESSES
-from noctule_sim.sonar.robot import Robot
+from noctule_fw.model import network
+from noctule_fw.robot.pilot import Pilot, input_sources
+from noctule_sim.rooms.suites import SUITES, Stream, draw_room
 from noctule_sim.sonar.rover import Rover
-from noctule_sim.sonar.suites import SUITES, Stream, draw_room
 from noctule_sim.sonar.world import World
+from noctule_sim.spec.physics import STRESSES
+from noctule_sim.spec.robot import Robot
 from tests.support.models import rule_model
 
-WORLD = Path(__file__).parents[2] / "sim/sonar/samples/world.toml"
+WORLD = Path(__file__).parents[2] / "sim/spec/samples/world.toml"
 SHORT = "--set=time_limit_s=3"
 
 

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from noctule.gcn.file import model_from_bytes, model_to_bytes
 from noctule.gcn.model import SteeringClass
-from noctule_fw.model_file import PREAMBLE, TABLES_AT, Header, ModelError
-from noctule_fw.network import Network
-from noctule_fw.store import sealed
+from noctule_fw.model.model_file import PREAMBLE, TABLES_AT, Header, ModelError
+from noctule_fw.model.network import Network
+from noctule_fw.storage.store import sealed
 from tests.support.models import any_model, random_model, random_rows
 
 DATA = model_to_bytes(random_model(main=(1,)))

@@ -6,7 +6,7 @@ from noctule.errors import BadInput
 from noctule.gcn.architecture import Architecture, Matrix, Threshold, gray_cells
 from noctule.gcn.file import model_to_bytes
 from noctule.gcn.recall import class_totals
-from noctule_fw.network import from_bytes
+from noctule_fw.model.network import from_bytes
 from tests.support.models import any_model, random_model, random_rows
 
 

@@ -10,12 +10,12 @@ from noctule import PRETRAINED_MODEL
 from noctule.errors import BadInput
 from noctule.gcn.file import load_model, save_model
 from noctule.gcn.model import Sensor, SteeringClass
+from noctule.learning import plot as log_plot
 from noctule.learning.angles import parse_steer, steering_of
 from noctule.learning.bins import steering_classes
 from noctule.learning.labelling import classes_for_model, named_classes
 from noctule.learning.replay import model_inputs
 from noctule.logs.log import LogFormat, read_logs
-from noctule.plots import log as log_plot
 from tests.support.drives import QUICK, drive_rows, write_log
 
 SPOILT = Path(__file__).parents[1] / "logs/captures/spoilt-labels.txt"

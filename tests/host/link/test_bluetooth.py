@@ -13,7 +13,7 @@ from noctule.link.flash import flash
 from noctule.link.port import Disconnected
 from noctule.link.telemetry import Telemetry
 from noctule.robot.recording import record
-from noctule_fw import protocol
+from noctule_fw.link import protocol
 from tests.support.air import Air, AirRobot, client_backend, scanner_backend
 from tests.support.drives import write_log
 from tests.support.models import random_model, random_rows, rule_model

@@ -10,10 +10,10 @@ from noctule.gcn.file import save_model
 from noctule.gcn.model import Sensor, SteeringClass
 from noctule.link.export import export_model
 from noctule.robot.template import robot_toml
-from noctule_fw.driver import FAULT, Driver
-from noctule_sim.sonar.robot import Robot
+from noctule_fw.robot.driver import FAULT, Driver
+from noctule_sim.rooms.suites import SUITES, Stream, draw_room
 from noctule_sim.sonar.rover import Rover
-from noctule_sim.sonar.suites import SUITES, Stream, draw_room
+from noctule_sim.spec.robot import Robot
 from tests.support.models import random_model, rule_model
 
 NAMES = ("default.gcn", "noctule_recall", "default.gcn.json")
@@ -76,6 +76,9 @@ def test_a_model_that_may_not_drive_is_exported_to_predict(noctule, tmp_path, mo
 def test_a_changed_file_is_replaced_only_by_force(noctule, tmp_path):
     export = ("export", "default", "--out", tmp_path)
     assert noctule(*export).code == noctule(*export).code == 0
-    (tmp_path / "noctule_recall/guard.py").write_text("mine")
+    (tmp_path / "noctule_recall/control/guard.py").write_text("mine")
     assert "guard.py exists" in noctule(*export).refusal()
-    assert noctule(*export, "--force").code == 0 and "look_ahead" in (tmp_path / "noctule_recall/guard.py").read_text()
+    assert (
+        noctule(*export, "--force").code == 0
+        and "look_ahead" in (tmp_path / "noctule_recall/control/guard.py").read_text()
+    )

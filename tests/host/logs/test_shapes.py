@@ -14,7 +14,7 @@ from openpyxl import Workbook
 from noctule.errors import BadInput
 from noctule.logs import source
 from noctule.logs.log import LogFormat, read_logs
-from noctule_fw.model_file import NO_ECHO_MM
+from noctule_fw.control.state import NO_ECHO_MM
 
 CAPTURES = Path(__file__).with_name("captures")
 FORM = LogFormat(["west", "north", "east"], "turn", "cm")

@@ -9,9 +9,9 @@ from noctule.emulation.virtual import VirtualRobot
 from noctule.errors import BadInput, Failure
 from noctule.link.board import connect
 from noctule.link.flash import send_config
-from noctule.robot.calibrate import Calibration, WheelFigures, calibrate
+from noctule.robot.calibrate import Calibration, WheelFigures, calibrate, save_calibration
 from noctule.robot.check import check_by_hand, check_sonars
-from noctule.robot.file import load_robot_file, save_calibration
+from noctule.robot.file import load_robot_file
 from noctule.robot.template import robot_toml
 from noctule_sim.sonar.rover import Rover
 from tests.support.robots import StillRoom, built, driving, empty_room, is_powered, virtual_robot

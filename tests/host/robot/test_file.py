@@ -4,7 +4,7 @@ from noctule.errors import BadInput
 from noctule.robot.boards import BOARD_TYPES
 from noctule.robot.file import load_robot_file
 from noctule.robot.template import robot_toml
-from noctule_sim.sonar.robot import Robot
+from noctule_sim.spec.robot import Robot
 from tests.support.robots import built
 
 

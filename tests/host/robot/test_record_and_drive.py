@@ -28,9 +28,10 @@ from noctule.robot.drive import ModelHelm, PersonHelm, drive
 from noctule.robot.fan import draw_fan
 from noctule.robot.keyboard import keyboard
 from noctule.robot.recording import record
-from noctule_fw import protocol, signals
-from noctule_sim.sonar.physics import Physics
+from noctule_fw.control import signals
+from noctule_fw.link import protocol
 from noctule_sim.sonar.rover import Rover
+from noctule_sim.spec.physics import Physics
 from tests.support.drives import QUICK
 from tests.support.models import rule_model
 from tests.support.robots import StillRoom, built, empty_room, is_powered, served, virtual_robot

@@ -6,12 +6,12 @@ from math import cos, hypot, radians, sin, sqrt, tan
 import numpy as np
 import pytest
 
-from noctule_fw.readings import NO_RESPONSE, OK
-from noctule_sim.sonar.physics import Physics
-from noctule_sim.sonar.robot import Robot
+from noctule_fw.control.readings import NO_RESPONSE, OK
+from noctule_sim.rooms.suites import SUITES, draw_room
 from noctule_sim.sonar.rover import Rover
-from noctule_sim.sonar.suites import SUITES, draw_room
-from tests.sim.sonar.rooms import POINT, echo_mm, exact_rover, room_of
+from noctule_sim.spec.physics import Physics
+from noctule_sim.spec.robot import Robot
+from tests.support.rooms import POINT, echo_mm, exact_rover, room_of
 
 
 def wall_at(x):

@@ -3,18 +3,18 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from noctule_fw.pilot import Pilot
-from noctule_fw.readings import NO_SONAR
-from noctule_fw.slot import take_bearing
+from noctule_fw.control.readings import NO_SONAR
+from noctule_fw.control.slot import take_bearing
+from noctule_fw.robot.pilot import Pilot
+from noctule_sim.rooms.scenery import Scenery
+from noctule_sim.rooms.suites import SUITES, Stream, draw_room
 from noctule_sim.sonar.bodies import OUTCOMES, draw_luck
-from noctule_sim.sonar.physics import STRESSES, Physics
-from noctule_sim.sonar.robot import Robot
 from noctule_sim.sonar.rover import Rover
 from noctule_sim.sonar.rule import Rule
 from noctule_sim.sonar.runs import Trial, interval_95, rates
-from noctule_sim.sonar.scenery import Scenery
-from noctule_sim.sonar.suites import SUITES, Stream, draw_room
-from tests.sim.sonar.rooms import EXACT, POINT, room_of
+from noctule_sim.spec.physics import STRESSES, Physics
+from noctule_sim.spec.robot import Robot
+from tests.support.rooms import EXACT, POINT, room_of
 
 
 def trial_of(rooms, robot=None, wander=False, **physics):

@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from noctule_sim.errors import BadInput
-from noctule_sim.sonar.robot import Robot
 from noctule_sim.sonar.rover import Rover
-from tests.sim.sonar.rooms import exact_rover, room_of
+from noctule_sim.spec.robot import Robot
+from tests.support.rooms import exact_rover, room_of
 
 NO_LAG = Robot(wheels={"lag_ms": 1})
 

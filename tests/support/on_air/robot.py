@@ -8,8 +8,8 @@ import bluetooth
 
 from noctule_fw.board.radio import UartRadio, switched_on
 from noctule_fw.build import BUILD
-from noctule_fw.folder import Folder
-from noctule_fw.loop import Loop
+from noctule_fw.service.loop import Loop
+from noctule_fw.storage.folder import Folder
 
 MASK = (1 << 30) - 1
 

@@ -1,0 +1,67 @@
+"""Each sonar's last near echo, kept as a point that moves as the wheels were told to.
+
+A corner or a chair leg slips into the blind strip between two cones just before the robot would hit it.
+So an echo in the robot's path outlives the silence, or the far echo, that follows it.
+"""
+
+from noctule_fw.control.state import (
+    COSINE,
+    DISTANCE_MM,
+    ECHO_PINGS,
+    ECHO_X,
+    ECHO_Y,
+    ELAPSED_MS,
+    LEFT_MM_S,
+    MEMORY_MM,
+    MEMORY_PINGS,
+    MOUNT_MM,
+    PATH_HALF_WIDTH_MM,
+    RIGHT_MM_S,
+    SINE,
+    SONARS,
+    TRACK_MM,
+    UNIT_BITS,
+)
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from noctule_fw.control.state import Numbers
+
+FINE_BITS = 4  # points are in sixteenths of a millimetre, so that small steps add up
+BESIDE_MM = 80  # a turn soon brings what is this near the path into it
+SAME_ECHO_MM = 40  # an echo no farther than this behind the remembered one is the same thing again
+
+
+def carry(state: "Numbers", config: "Numbers") -> None:
+    """Move the points by the last slot's motion."""
+    left, right, elapsed_ms = state[LEFT_MM_S], state[RIGHT_MM_S], state[ELAPSED_MS]
+    ahead = ((left + right) * elapsed_ms << FINE_BITS) // 2000
+    radians = ((right - left) * elapsed_ms << UNIT_BITS) // (1000 * config[TRACK_MM])
+    for sonar in range(config[SONARS]):
+        if state[ECHO_PINGS + sonar]:
+            # Two shears make a rotation that neither grows nor shrinks, and need no sine.
+            y = state[ECHO_Y + sonar]
+            x = state[ECHO_X + sonar] - ahead + (y * radians >> UNIT_BITS)
+            state[ECHO_X + sonar] = x
+            state[ECHO_Y + sonar] = y - (x * radians >> UNIT_BITS)
+
+
+def remember(state: "Numbers", config: "Numbers", sonar: int) -> None:
+    """Take in the reading that `sonar` has just made."""
+    distance_mm = state[DISTANCE_MM + sonar]
+    is_near = distance_mm < config[MEMORY_MM]
+    reach = distance_mm + config[MOUNT_MM]
+    x = reach * config[COSINE + sonar] >> UNIT_BITS - FINE_BITS
+    if state[ECHO_PINGS + sonar] > 1 and (not is_near or _matters_more(state, config, sonar, reach)):
+        state[ECHO_PINGS + sonar] -= 1
+        return
+    state[ECHO_PINGS + sonar] = config[MEMORY_PINGS] + 1 if is_near else 0
+    state[ECHO_X + sonar] = x
+    state[ECHO_Y + sonar] = reach * config[SINE + sonar] >> UNIT_BITS - FINE_BITS
+
+
+def _matters_more(state: "Numbers", config: "Numbers", sonar: int, reach_mm: int) -> bool:
+    """Whether the remembered echo is ahead, in or beside the path, and clearly nearer than a new one."""
+    x, y = state[ECHO_X + sonar] >> FINE_BITS, state[ECHO_Y + sonar] >> FINE_BITS
+    half_width, same = config[PATH_HALF_WIDTH_MM] + BESIDE_MM, reach_mm - SAME_ECHO_MM
+    return x > 0 and -half_width < y < half_width and x * x + y * y < same * same

@@ -1,0 +1,66 @@
+"""Which sonar pings next, and each sonar's last reading: a distance, an age and a status."""
+
+from noctule_fw.control.state import (
+    AGE_MS,
+    DISTANCE_MM,
+    ELAPSED_MS,
+    MAX_STEP_MS,
+    NEXT_PING,
+    NO_ECHO_MM,
+    PING_GAP_MS,
+    PING_ORDER,
+    QUIET_MS,
+    RANGE_MM,
+    SONARS,
+    STATUS,
+)
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from noctule_fw.control.state import Numbers
+
+OK = 0
+NO_ECHO = 1
+NO_RESPONSE = 2  # this status and the next are faults
+STUCK = 3
+STATUS_NAMES = ("ok", "no echo", "no response", "stuck")
+
+NO_SONAR = -1
+REST_MS = 60  # the HC-SR04's advised cycle
+MAX_AGE_MS = 30000  # ages add up elapsed time and stop here, so no tick count is ever stored
+
+
+def ping_order(angles_deg: list[int]) -> list[int]:
+    """The left and right halves take turns, so that a late echo seldom reaches the next sonar."""
+    by_angle = sorted(range(len(angles_deg)), key=lambda sonar: angles_deg[sonar])
+    half = len(by_angle) // 2
+    return [by_angle[turn // 2 + (0 if turn % 2 else half)] for turn in range(len(by_angle))]
+
+
+def grow_older(state: "Numbers", config: "Numbers", elapsed_ms: int) -> None:
+    if not 0 <= elapsed_ms <= MAX_AGE_MS:  # a negative time is a pause so long that the ticks wrapped
+        elapsed_ms = MAX_AGE_MS
+    state[ELAPSED_MS] = elapsed_ms if elapsed_ms < MAX_STEP_MS else MAX_STEP_MS
+    for at in range(AGE_MS, AGE_MS + config[SONARS]):
+        age_ms = state[at] + elapsed_ms
+        state[at] = age_ms if age_ms < MAX_AGE_MS else MAX_AGE_MS
+    state[QUIET_MS] += elapsed_ms
+
+
+def next_sonar(state: "Numbers", config: "Numbers") -> int:
+    """The sonar to ping now, or NO_SONAR. The gaps of one round add up to at least `REST_MS`."""
+    if state[QUIET_MS] < config[PING_GAP_MS]:
+        return NO_SONAR
+    state[QUIET_MS] = 0
+    turn = state[NEXT_PING]
+    state[NEXT_PING] = turn + 1 if turn + 1 < config[SONARS] else 0
+    return config[PING_ORDER + turn]
+
+
+def record(state: "Numbers", config: "Numbers", sonar: int, status: int, distance_mm: int) -> None:
+    """Every status but OK has the distance `NO_ECHO_MM`, and so has an echo from beyond the range."""
+    if status == OK and distance_mm > config[RANGE_MM]:
+        status = NO_ECHO
+    state[DISTANCE_MM + sonar] = distance_mm if status == OK else NO_ECHO_MM
+    state[STATUS + sonar] = status
+    state[AGE_MS + sonar] = 0

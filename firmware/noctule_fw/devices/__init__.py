@@ -1,0 +1,1 @@
+"""The parts on the pins, one class each."""

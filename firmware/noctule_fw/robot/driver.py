@@ -1,0 +1,54 @@
+"""A model under the guard and the wheel law, for a user's own program, which pings the sonars and runs the motors."""
+
+import json
+
+from noctule_fw.control.readings import MAX_AGE_MS, NO_ECHO, NO_RESPONSE, OK
+from noctule_fw.control.state import MAX_STEP_MS, NO_ECHO_MM, REACTION_MS
+from noctule_fw.model import network
+from noctule_fw.robot.pilot import Pilot
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+FAULT = -2  # as from `time_pulse_us` when Echo never rises
+
+
+class Driver:
+    """`angles_deg` says which sonars it expects, in order. After a call, `overridden` says if the guard stepped in."""
+
+    def __init__(self, model_path: str) -> None:
+        with open(model_path + ".json") as file:
+            settings = json.load(file)
+        self.angles_deg: list[int] = [sonar["angle_deg"] for sonar in settings["sonars"]]
+        self.overridden = False
+        self._pilot = Pilot(settings)
+        self._pilot.use(network.load(model_path))
+        self._round_ms: int = min(settings["round_ms"], settings["stale_ms"])
+        self._lag_ms: int = settings["reaction_ms"] - settings["round_ms"] - settings["slot_ms"]
+
+    def wheel_speeds(
+        self, distances_mm: "Sequence[float | None]", elapsed_ms: float, bearing_deg: float = 0
+    ) -> tuple[int, int]:
+        """Left and right, in mm/s, from each sonar's last distance and the time since the last call."""
+        if len(distances_mm) != len(self.angles_deg):
+            raise ValueError(f"the robot has {len(self.angles_deg)} sonars")
+        pilot = self._pilot
+        elapsed_ms = round(elapsed_ms) if 0 <= elapsed_ms < MAX_AGE_MS else MAX_AGE_MS
+        # A slow loop reacts late, so the guard lowers its speed to match.
+        pilot.config[REACTION_MS] = max(self._round_ms, elapsed_ms) + elapsed_ms + self._lag_ms
+        for start_ms in range(0, max(elapsed_ms, 1), MAX_STEP_MS):
+            pilot.begin_slot(min(MAX_STEP_MS, elapsed_ms - start_ms))
+        for sonar, distance_mm in enumerate(distances_mm):
+            self._take(sonar, distance_mm)
+        self.overridden = pilot.drive(pilot.choose(round(bearing_deg)))
+        return pilot.left_mm_s, pilot.right_mm_s
+
+    def _take(self, sonar: int, distance_mm: float | None) -> None:
+        """A program that pings one sonar between calls repeats the others, and a repeat is no new echo."""
+        pilot, status, whole_mm = self._pilot, NO_RESPONSE if distance_mm == FAULT else NO_ECHO, NO_ECHO_MM
+        if distance_mm and 0 < distance_mm <= pilot.range_mm:
+            status, whole_mm = OK, round(distance_mm)
+        is_repeat = status == pilot.statuses[sonar] and whole_mm == pilot.distances_mm[sonar]
+        if not is_repeat or pilot.ages_ms[sonar] >= self._round_ms:
+            pilot.record(sonar, status, whole_mm)

@@ -1,0 +1,187 @@
+"""What the control loop calls in each slot. After `use`, nothing here allocates.
+
+pilot = Pilot(settings)                     # the dict from `Robot.pilot_settings()`
+pilot.use(network)                          # CannotDrive for a model that may not
+sonar = pilot.begin_slot(elapsed_ms)        # NO_SONAR when every sonar must rest
+pilot.record(sonar, OK, distance_mm)        # or nothing, if the sonar was busy: its reading grows older
+steer_deg = pilot.choose(bearing_deg)       # or a person's angle
+overrode = pilot.drive(steer_deg)           # or `halt()`; then read `left_mm_s` and `right_mm_s`
+"""
+
+import math
+from array import array
+
+from noctule_fw.control import readings, signals, slot
+from noctule_fw.control import state as at
+from noctule_fw.control.state import NO_ECHO_MM
+from noctule_fw.control.wheel_law import set_wheels
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from typing import Any
+
+    from noctule_fw.model.network import Network
+
+    NamedAngles = Sequence[tuple[str, int | None]]
+
+_SETTINGS = (
+    (at.RANGE_MM, "range_mm"),
+    (at.MOUNT_MM, "mount_mm"),
+    (at.TRACK_MM, "track_mm"),
+    (at.TOP_SPEED_MM_S, "top_speed_mm_s"),
+    (at.STALE_MS, "stale_ms"),
+    (at.PATIENCE_MS, "patience_ms"),
+    (at.MEMORY_MM, "memory_mm"),
+    (at.MEMORY_PINGS, "memory_pings"),
+    (at.PATH_HALF_WIDTH_MM, "path_half_width_mm"),
+    (at.PATH_STOP_MM, "path_stop_mm"),
+    (at.BRAKING_MM, "braking_mm"),
+    (at.REACTION_MS, "reaction_ms"),
+)
+
+
+class CannotDrive(ValueError):
+    """Its message completes the sentence "The model ..." with the cause and the cure."""
+
+
+class Pilot:
+    """`distances_mm`, `ages_ms` and `statuses` are live views, with an entry for each of `names`."""
+
+    def __init__(self, settings: "dict[str, Any]") -> None:
+        self.names: list[str] = [sonar["name"] for sonar in settings["sonars"]]
+        self.slot_ms: int = settings["slot_ms"]
+        self.range_mm: int = settings["range_mm"]
+        self.config = new_config(settings)
+        self.state = new_state()
+        view, count = memoryview(self.state), len(self.names)
+        self.distances_mm = view[at.DISTANCE_MM : at.DISTANCE_MM + count]
+        self.ages_ms = view[at.AGE_MS : at.AGE_MS + count]
+        self.statuses = view[at.STATUS : at.STATUS + count]
+        self.left_mm_s = self.right_mm_s = 0
+        self.label = 0  # the class that `choose` last chose
+        self.network: Network | None = None
+        self._sources = array("i")
+        self._steering_deg: list[int] = []
+        self._turned_um = 0  # by how much the right wheel has outrun the left
+        self._degree_um = round(1000 * math.radians(settings["track_mm"]))
+
+    def use(self, network: "Network | None") -> None:
+        """Drive by `network` from now on. None lets go of the last one, and so does a refusal."""
+        self.network = None
+        if network:
+            angles_deg = self.config[at.ANGLE_DEG : at.ANGLE_DEG + len(self.names)]
+            self._sources = array("i", input_sources(network.sensors, network.signals, angles_deg))
+            self._steering_deg = steering_angles(network.classes)
+            self.network = network
+
+    def begin_slot(self, elapsed_ms: int) -> int:
+        """Takes the `ticks_diff` since the last call. Returns the sonar to ping, or NO_SONAR."""
+        return slot.begin(self.state, self.config, elapsed_ms)
+
+    def record(self, sonar: int, status: int, distance_mm: int = 0) -> None:
+        slot.take_reading(self.state, self.config, sonar, status, distance_mm)
+
+    def bearing_to(self, direction_deg: int) -> int:
+        """Once a slot: the bearing of a direction in the room, as far as the wheels' commands can tell.
+
+        A direction counts from where the robot faced when it was last 0. So 0 is none, and 360 is straight on.
+        """
+        if not direction_deg:
+            self._turned_um = 0
+            return 0
+        turned_um = self._turned_um + (self.right_mm_s - self.left_mm_s) * self.state[at.ELAPSED_MS]
+        self._turned_um = turned_um % (360 * self._degree_um)
+        return (direction_deg - self._turned_um // self._degree_um + 180) % 360 - 180
+
+    def faulty_sonar(self) -> int:
+        """One that the guard needs and whose latest ping failed, or NO_SONAR."""
+        for sonar in range(len(self.names)):
+            is_fresh = self.ages_ms[sonar] <= self.config[at.STALE_MS]
+            if self.config[at.STOP_MM + sonar] and self.statuses[sonar] > readings.NO_ECHO and is_fresh:
+                return sonar
+        return readings.NO_SONAR
+
+    def choose(self, bearing_deg: int = 0) -> int:
+        """The model's steering angle. A bearing of 0 wanders."""
+        network = self.network
+        if network is None:
+            raise CannotDrive("is missing; flash one")
+        slot.take_bearing(self.state, self.config, bearing_deg)
+        signals.fill_inputs(network.inputs, self.state, self._sources)
+        self.label = network.decide()
+        return self._steering_deg[self.label]
+
+    def drive(self, steer_deg: int) -> bool:
+        """Set `left_mm_s` and `right_mm_s`. True if the guard overrode the angle."""
+        overrode = slot.steer(self.state, self.config, steer_deg)
+        self.left_mm_s, self.right_mm_s = self.state[at.LEFT_MM_S], self.state[at.RIGHT_MM_S]
+        return overrode
+
+    def halt(self) -> None:
+        """In place of `drive` while the wheels stand. The next drive starts with no memory of the last."""
+        state = self.state
+        set_wheels(state, self.config, 0, 0, 0)
+        self.left_mm_s = self.right_mm_s = 0
+        for index in range(at.BLOCKED_MS, at.STATE_SIZE):
+            state[index] = 0
+
+
+def new_config(settings: "dict[str, Any]") -> "array[int]":
+    config = array("i", [0] * at.CONFIG_SIZE)
+    sonars = settings["sonars"]
+    if not 1 <= len(sonars) <= at.MAX_SONARS:
+        raise ValueError(f"a robot has 1 to {at.MAX_SONARS} sonars")
+    for index, key in _SETTINGS:
+        config[index] = settings[key]
+    config[at.SONARS] = len(sonars)
+    config[at.PING_GAP_MS] = -(-readings.REST_MS // len(sonars))
+    order = readings.ping_order([sonar["angle_deg"] for sonar in sonars])
+    for index, sonar in enumerate(sonars):
+        radians = math.radians(sonar["angle_deg"])
+        config[at.ANGLE_DEG + index] = sonar["angle_deg"]
+        config[at.COSINE + index] = round(math.cos(radians) * (1 << at.UNIT_BITS))
+        config[at.SINE + index] = round(math.sin(radians) * (1 << at.UNIT_BITS))
+        config[at.STOP_MM + index] = sonar["stop_mm"]
+        config[at.PING_ORDER + index] = order[index]
+    return config
+
+
+def new_state() -> "array[int]":
+    """Every reading starts stale."""
+    state = array("i", [0] * at.STATE_SIZE)
+    state[at.QUIET_MS] = readings.REST_MS
+    for sonar in range(at.MAX_SONARS):
+        state[at.DISTANCE_MM + sonar] = NO_ECHO_MM
+        state[at.AGE_MS + sonar] = readings.MAX_AGE_MS
+        state[at.STATUS + sonar] = readings.NO_ECHO
+    return state
+
+
+def input_sources(sensors: "NamedAngles", names: "Sequence[str]", angles_deg: "Sequence[int]") -> list[int]:
+    """Where in `state` each of a model's inputs lies. Sensors find their sonars by angle, never by name."""
+    around = [angle % 360 for angle in angles_deg]
+    sources = []
+    for name, angle in sensors:
+        if angle is None:
+            raise CannotDrive(f"does not know where sensor {name} points; evolve it again with --angles")
+        if angle % 360 not in around:
+            raise CannotDrive(
+                f"needs a sonar at {angle} degrees, and the robot's are at {list(angles_deg)}; "
+                "correct robot.toml, or evolve a model for this robot with --robot"
+            )
+        sources.append(at.DISTANCE_MM + around.index(angle % 360))
+    for name in names:
+        if name not in signals.NAMES:
+            raise CannotDrive(f"reads the unknown signal {name}; update Noctule")
+        sources.append(signals.source_of(name))
+    return sources
+
+
+def steering_angles(classes: "NamedAngles") -> list[int]:
+    angles_deg = []
+    for name, angle in classes:
+        if angle is None:
+            raise CannotDrive(f"does not know which way class {name} steers; evolve it again with --steer")
+        angles_deg.append(angle)
+    return angles_deg

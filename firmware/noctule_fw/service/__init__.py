@@ -1,0 +1,1 @@
+"""The control loop, and what the board does for a host."""

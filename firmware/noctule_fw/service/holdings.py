@@ -1,0 +1,70 @@
+"""What the board has been given: a model, a robot's settings and a key, each in its stored and its working form."""
+
+import struct
+
+from noctule_fw.link.protocol import CONFIG, KEY, MODEL, TOO_BIG, Refusal
+from noctule_fw.model import network
+from noctule_fw.storage import robot_file, store
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from noctule_fw.interfaces import Hardware
+
+NAMES = {MODEL: "model", CONFIG: "robot", KEY: "key"}
+
+
+class Holdings:
+    def __init__(self, hardware: "Hardware") -> None:
+        self.network: network.Network | None = None
+        self.config: dict[str, Any] | None = None
+        self.key: bytes | None = None
+        self.checksums: dict[str, int] = {}
+        self.problems: dict[str, str] = {}  # why an item is not in use
+        self._hardware = hardware
+
+    def load(self, item: int) -> None:
+        self._drop(item)
+        try:
+            store.newest(self._hardware.files, NAMES[item], lambda data: self._take(item, data))
+        except ValueError as error:
+            self.problems[NAMES[item]] = str(error)
+
+    def adopt_upload(self, item: int) -> None:
+        """The upload replaces the item only once it has passed every check, as read back from the flash."""
+        files = self._hardware.files
+        self._drop(item)  # there may not be room for two models
+        try:
+            self._take(item, files.read(store.UPLOAD))
+            store.adopt_upload(files, NAMES[item])
+            return
+        except ValueError as error:
+            reason = f"the {NAMES[item]} file {error}"
+        except MemoryError:
+            reason = TOO_BIG
+        except OSError as error:
+            reason = f"its file system failed with {error}"
+        self.load(item)
+        raise Refusal(reason)
+
+    def _drop(self, item: int) -> None:
+        if item == MODEL:
+            self.network = None
+        elif item == CONFIG:
+            self.config = None
+        else:
+            self.key = None
+        self.checksums.pop(NAMES[item], 0)
+        self.problems.pop(NAMES[item], "")
+        self._hardware.collect()
+
+    def _take(self, item: int, data: bytearray) -> None:
+        if item == MODEL:
+            self.network = network.from_bytes(data)
+        elif item == CONFIG:
+            self.config = robot_file.parse(data, self._hardware.kind)
+        else:
+            self.key = store.unsealed(data)
+            return  # even a key's checksum stays on the board
+        self.checksums[NAMES[item]] = struct.unpack_from("<I", data, len(data) - 4)[0]

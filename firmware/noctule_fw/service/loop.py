@@ -1,0 +1,104 @@
+"""The control loop. A slot runs when it is due, and the time between slots goes to the links."""
+
+from noctule_fw.link.protocol import COUNTER_MASK, TELEMETRY
+from noctule_fw.service.station import Station
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from noctule_fw.interfaces import Hardware
+    from noctule_fw.robot.cycle import Robot
+
+LATE_US = 5000  # a collection after the longest echo delays one slot by less than this
+_NAP_US = 10_000  # at most this long between looks at the button and the radio
+_FORGET_HOST_MS = 5000
+_SLOTS_BETWEEN_COLLECTIONS = 24
+_COLLECTION_US = 9000
+
+
+class Loop:
+    def __init__(self, hardware: "Hardware", build: bytes) -> None:
+        self.station = Station(hardware, build)
+        self._hardware = hardware
+        self._due_us = 0
+        self._slot = 0
+        self._uncollected_slots = 0
+        self._skips_poll = False  # the next ping comes before the host, once
+
+    def start(self) -> None:
+        self.station.start()
+        self._due_us = self._hardware.clock.ticks_us()
+
+    def step(self) -> None:
+        """An error stops the wheels and latches a fault. The board stays reachable, to say what happened."""
+        try:
+            self._hardware.watchdog.feed()
+            self._turn()
+        except Exception as error:
+            if self.station.robot:
+                self.station.robot.stop("a fault")
+            self.station.faults.latch(repr(error))
+
+    def finish(self) -> None:
+        """For every way out. Whatever runs next finds the pins low and no watchdog at its heels."""
+        if self.station.robot:
+            self.station.robot.stop("the firmware stopped")
+        if self.station.radio:
+            self.station.radio.radio.close()
+
+    def _turn(self) -> None:
+        station, clock = self.station, self._hardware.clock
+        had_input = self._poll()
+        robot = station.robot
+        if robot is None:
+            self._due_us = clock.ticks_us()
+            if not had_input:
+                self._hardware.idle(10 * _NAP_US)
+            return
+        robot.watch()
+        wait_us = clock.ticks_diff(self._due_us, clock.ticks_us())
+        if wait_us <= 0:
+            self._run_slot(robot, -wait_us)
+            if self._uncollected_slots > 2 * _SLOTS_BETWEEN_COLLECTIONS:  # long echoes have left no time for it
+                self._collect()
+                self._skips_poll = True
+        elif not had_input:
+            self._rest(wait_us)
+
+    def _poll(self) -> bool:
+        """Whether any channel had input."""
+        if self._skips_poll:
+            self._skips_poll = False
+            return True
+        station, polled_at_ms = self.station, self._hardware.clock.ticks_ms()
+        had_input = station.console.poll()
+        if station.radio and station.radio.poll():
+            had_input = True
+        if not had_input:
+            station.quiet_at_ms = polled_at_ms
+        return had_input
+
+    def _run_slot(self, robot: "Robot", late_us: int) -> None:
+        station, clock, slot_ms = self.station, self._hardware.clock, robot.pilot.slot_ms
+        slots = 1 + late_us // (1000 * slot_ms)
+        self._due_us = clock.ticks_add(self._due_us, slots * slot_ms * 1000)
+        self._slot = self._slot + slots & COUNTER_MASK
+        self._uncollected_slots += 1
+        if station.watcher and clock.ticks_diff(clock.ticks_ms(), station.heard_at_ms) > _FORGET_HOST_MS:
+            station.lost(station.watcher)
+        watcher = station.watcher
+        if late_us > LATE_US and (watcher or station.is_armed()):
+            station.late_slots += 1
+        robot.run_slot(self._slot, slots * slot_ms, watcher is not None)
+        if watcher:
+            watcher.send(TELEMETRY, 0, robot.telemetry)
+
+    def _rest(self, wait_us: int) -> None:
+        """Garbage is collected where there is time for it, before the heap fills in the middle of a slot."""
+        if self._uncollected_slots > _SLOTS_BETWEEN_COLLECTIONS and wait_us > _COLLECTION_US:
+            self._collect()
+        else:
+            self._hardware.idle(min(wait_us, _NAP_US))
+
+    def _collect(self) -> None:
+        self._uncollected_slots = 0
+        self._hardware.collect()

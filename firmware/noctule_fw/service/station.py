@@ -1,0 +1,218 @@
+"""What the board does for each request."""
+
+import json
+import struct
+
+from noctule_fw.link import protocol
+from noctule_fw.link.channel import Channel
+from noctule_fw.link.protocol import BY_BUTTON, BY_DUTY, BY_MODEL, CONFIG, DISARMED, KEY, MODEL, Refusal
+from noctule_fw.service.holdings import NAMES, Holdings
+from noctule_fw.service.upload import Upload
+from noctule_fw.storage.faults import Faults
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from noctule_fw.interfaces import Hardware
+    from noctule_fw.link.keyed_channel import KeyedChannel
+    from noctule_fw.robot.cycle import Robot
+
+
+class Station:
+    def __init__(self, hardware: "Hardware", build: bytes) -> None:
+        self.hardware = hardware
+        self.faults = Faults(hardware.files, hardware.watchdog.caused_reset)
+        self.holdings = Holdings(hardware)
+        self.console = Channel(hardware.console, self)
+        self.radio: KeyedChannel | None = None
+        self.robot: Robot | None = None
+        self.watcher: Channel | None = None  # who gets the telemetry, and may drive
+        self.heard_at_ms = self.quiet_at_ms = hardware.clock.ticks_ms()
+        self.late_slots = 0
+        self._greeting = bytes([protocol.VERSION]) + hardware.random_bytes(4) + build
+        self._radio_name: str | None = None
+        self._upload: Upload | None = None
+        self._page = b""
+
+    def start(self) -> None:
+        for item in (CONFIG, KEY, MODEL):  # the model last, so that it is what a short heap goes without
+            self.holdings.load(item)
+            self._apply(item)
+
+    def is_armed(self) -> bool:
+        return self.robot is not None and self.robot.arming.mode != DISARMED
+
+    def stop(self, reason: str) -> None:
+        if self.robot and self.is_armed():
+            self.robot.stop(reason)
+
+    def lost(self, channel: Channel) -> None:
+        """Its host has gone. A run that the button started goes on."""
+        if channel is self.watcher:
+            self.watcher = None
+            if self.robot and self.robot.arming.mode != BY_BUTTON:
+                self.stop("the host left")
+
+    def acknowledged(self, channel: Channel, payload: bytes) -> None:
+        if channel is self.watcher and self.robot and len(payload) == 4:
+            self.heard_at_ms = self.quiet_at_ms
+            first, second = struct.unpack("<hh", payload)
+            self.robot.steer(first, second, self.quiet_at_ms)
+
+    def answer(self, channel: Channel, kind: int, payload: bytes) -> bytes:
+        if kind == protocol.HELLO:
+            self.lost(channel)
+            return self._greeting
+        if kind == protocol.READ:
+            return self._read(*_fields("<BH", payload))
+        if kind == protocol.PREDICT:
+            return self._predict(payload)
+        if kind == protocol.PROBE:
+            return self._wired_robot().probe(*_fields("<BB", payload))
+        if kind == protocol.STOP:
+            self.stop("it was told to stop")
+        elif kind == protocol.STREAM:
+            self._stream(channel, *_fields("<B", payload))
+        elif kind == protocol.ARM:
+            self._arm(channel, *_fields("<B", payload))
+        elif kind == protocol.CLEAR_FAULT:
+            self.stop("its fault was cleared")
+            self.faults.clear()
+        elif protocol.BEGIN <= kind <= protocol.COMMIT:
+            self._upload_step(channel, kind, payload)
+        else:
+            raise Refusal("it does not know that request")
+        return b""
+
+    def _wired_robot(self) -> "Robot":
+        if self.robot is None:
+            raise Refusal(f"its robot file {self.holdings.problems['robot']}; flash a robot.toml from `noctule init`")
+        return self.robot
+
+    def _stream(self, channel: Channel, is_wanted: int) -> None:
+        self._wired_robot()
+        if self.watcher and (is_wanted or channel is self.watcher):
+            self.lost(self.watcher)
+        if is_wanted:
+            self.watcher = channel
+            self.heard_at_ms = self.hardware.clock.ticks_ms()
+
+    def _arm(self, channel: Channel, mode: int) -> None:
+        if channel is not self.watcher or not BY_MODEL <= mode <= BY_DUTY:
+            raise Refusal("only the host that reads its telemetry may drive")
+        self._wired_robot().arm(mode)
+
+    def _predict(self, payload: bytes) -> bytes:
+        network = self.holdings.network
+        if network is None:
+            raise Refusal(f"its model {self.holdings.problems['model']}; flash one")
+        row = f"<{len(network.inputs)}h"
+        size = struct.calcsize(row)
+        if len(payload) % size or self.is_armed():
+            raise Refusal("it is driving" if self.is_armed() else "the rows do not fit its model")
+        return bytes([network.decide_for(struct.unpack_from(row, payload, at)) for at in range(0, len(payload), size)])
+
+    def _read(self, item: int, offset: int) -> bytes:
+        """A page is made when its start is read, so that its parts belong together."""
+        if offset == 0:
+            self._page = json.dumps(self.holdings.config if item == CONFIG else self._status()).encode()
+        return self._page[offset : offset + protocol.MAX_PAYLOAD_BYTES]
+
+    def _status(self) -> "dict[str, Any]":
+        robot, network = self.robot, self.holdings.network
+        if not self.watcher and not self.is_armed():
+            self.hardware.collect()
+        used_bytes, free_bytes = self.hardware.memory()
+        channels = [self.console, self.radio] if self.radio else [self.console]
+        return {
+            "chip": self.hardware.kind,
+            "heap_bytes": used_bytes + free_bytes,
+            "free_bytes": free_bytes,
+            "checksums": self.holdings.checksums,
+            "problems": self.holdings.problems,
+            "classes": [name for name, _ in network.classes] if network else [],
+            "signals": network.signals if network else [],
+            "cannot_drive": robot.model_problem if robot else "",
+            "fault": self.faults.reason,
+            "mode": robot.arming.mode if robot else DISARMED,
+            "stop_reason": robot.arming.stop_reason if robot else "",
+            "late_slots": self.late_slots,
+            "skipped": sum([channel.reader.skipped for channel in channels]),
+            "dropped": sum([channel.dropped for channel in channels]),
+        }
+
+    def _upload_step(self, channel: Channel, kind: int, payload: bytes) -> None:
+        self.stop("an upload began")
+        if self.robot:
+            self.robot.arming.note_upload(kind != protocol.COMMIT)
+        upload = self._upload
+        try:
+            if kind == protocol.BEGIN:
+                self._begin(channel, *_fields("<BI", payload))
+            elif upload is None:
+                raise Refusal("no upload was begun")
+            elif kind == protocol.CHUNK:
+                upload.add(_fields("<I", payload[:4])[0], payload[4:])
+            else:
+                self._commit(upload)
+        except OSError as error:
+            raise Refusal(f"its file system failed with {error}; delete some of its files")
+
+    def _begin(self, channel: Channel, item: int, size: int) -> None:
+        if item not in NAMES or (item == KEY and not channel.trusted):
+            raise Refusal("it does not take that over this link")
+        abandoned, self._upload = self._upload, None
+        if abandoned:
+            abandoned.close()
+        self._upload = Upload(self.hardware.files, item, size)
+
+    def _commit(self, upload: Upload) -> None:
+        self._upload = None
+        if not upload.close():
+            raise Refusal("the upload is not whole")
+        if self.robot and upload.item == MODEL:
+            self.robot.use(None)
+        try:
+            self.holdings.adopt_upload(upload.item)
+        finally:
+            self._apply(upload.item)
+
+    def _apply(self, item: int) -> None:
+        if item == CONFIG:
+            self._wire_robot()
+        if self.robot:
+            self.robot.use(self.holdings.network)
+        name = self.holdings.config.get("bluetooth") if self.holdings.config and self.holdings.key else None
+        if name != self._radio_name or item == KEY:
+            self._tune_radio(name)
+
+    def _wire_robot(self) -> None:
+        self.robot = self.watcher = None
+        if self.holdings.config:
+            try:
+                from noctule_fw.robot.cycle import Robot  # a board that only predicts saves the time and the memory
+
+                self.robot = Robot(self.hardware, self.holdings.config, self.faults)
+            except Exception as error:  # whatever it is, the board must stay reachable for a better file
+                self.holdings.problems["robot"] = f"does not suit this board ({error!r})"
+
+    def _tune_radio(self, name: str | None) -> None:
+        if self.radio:
+            self.lost(self.radio)
+            self.radio.radio.close()
+        self.radio, self._radio_name = None, name
+        self.holdings.problems.pop("radio", "")
+        if name and self.holdings.key:
+            try:
+                from noctule_fw.link.keyed_channel import KeyedChannel
+
+                self.radio = KeyedChannel(self.hardware.radio(name), self, self.hardware, self.holdings.key)
+            except Exception as error:
+                self.holdings.problems["radio"] = f"did not start ({error!r})"
+
+
+def _fields(layout: str, payload: bytes) -> tuple[int, ...]:
+    if len(payload) != struct.calcsize(layout):
+        raise Refusal("the request has the wrong length")
+    return struct.unpack(layout, payload)

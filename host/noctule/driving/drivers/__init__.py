@@ -1,0 +1,1 @@
+"""What can steer a simulated robot."""

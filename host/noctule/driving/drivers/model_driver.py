@@ -1,0 +1,57 @@
+"""A model as a driver for the simulator, with the answers that a board would give."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from noctule.driving.drivers.tracking import Wires, can_track, follow, in_lanes, new_tracks, new_trail, recount, wire
+from noctule.errors import BadInput
+from noctule.gcn.model import Model
+from noctule_fw.robot.pilot import CannotDrive, input_sources, steering_angles
+from noctule_sim.rooms.scenery import Singles
+from noctule_sim.sonar.fleet import Driver, Integers, Observations
+from noctule_sim.spec.robot import Robot
+
+
+@dataclass(frozen=True, eq=False)
+class TableDriver:
+    wires: Wires
+    tables: Singles
+    angles_deg: Integers
+
+    def __call__(self, seen: Observations) -> Integers:
+        if "tracks" not in seen.memory:
+            tracks = new_tracks(self.wires, len(self.tables), len(seen.state))
+            recount(self.wires, tracks, self.tables)
+            seen.memory["tracks"] = tracks, new_trail(self.wires, tracks, 1)
+        tracks, trail = seen.memory["tracks"]
+        follow(self.wires, tracks, self.tables, seen.state[None], seen.running, len(self.angles_deg), trail, 0)
+        steer_deg: Integers = self.angles_deg.take(trail.winners[0])
+        return steer_deg
+
+
+@dataclass(frozen=True, eq=False)
+class RecallDriver:
+    """For any model at all, by whole recalls."""
+
+    model: Model
+    sources: Sequence[int]
+    angles_deg: Integers
+
+    def __call__(self, seen: Observations) -> Integers:
+        steer_deg = np.zeros(len(seen.state), np.int32)
+        steer_deg[seen.running] = self.angles_deg[self.model.decide(seen.state[seen.running][:, self.sources])]
+        return steer_deg
+
+
+def model_driver(model: Model, robot: Robot, name: str = "The model") -> Driver:
+    """Raises BadInput for a model that the robot's firmware would not let drive."""
+    try:
+        sources = input_sources(model.sensors, model.signals, robot.angles_deg)
+        angles_deg = np.array(steering_angles(model.classes), np.int32)
+    except CannotDrive as error:
+        raise BadInput(f"{name} {error}.") from None
+    if can_track(model.architecture):
+        return TableDriver(wire(model.architecture, sources), in_lanes(model.scores), angles_deg)
+    return RecallDriver(model, sources, angles_deg)

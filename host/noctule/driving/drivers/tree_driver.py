@@ -1,0 +1,59 @@
+"""The decision tree baseline: it copies another driver, and is then corrected on its own drives."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from noctule.driving.drivers.examples import Examples, watch
+from noctule.driving.drivers.layout import sources_of
+from noctule_sim.kernels.compiled import compiled
+from noctule_sim.sonar.fleet import Driver, Integers, Observations
+from noctule_sim.sonar.runs import Trial
+
+LEAVES = 2048  # at four bytes a node, this is 16 KiB too
+_ROUNDS = 3
+_STEP_DEG = 15
+
+
+@dataclass(frozen=True, eq=False)
+class TreeDriver:
+    nodes: Integers
+    """[node]: where its input lies in the state, its level, and its two children; or -1 and a steering angle."""
+
+    def __call__(self, seen: Observations) -> Integers:
+        steer_deg = np.zeros(len(seen.state), np.int32)
+        _descend(self.nodes, seen.state, seen.running, steer_deg)
+        return steer_deg
+
+
+def grow_tree(teacher: Driver, trials: list[Trial], rows: int, seed: int) -> TreeDriver:
+    """The tree reads the same sensors and signals as an evolved model."""
+    from sklearn.tree import DecisionTreeClassifier
+
+    sources, rounds, driver = np.array(sources_of(trials[0].robot)), [], teacher
+    for _ in range(_ROUNDS):
+        rounds += [watch(trial, driver, teacher, rows // (_ROUNDS * len(trials))) for trial in trials]
+        examples = Examples.joined(rounds)
+        labels = np.rint(examples.steer_deg / _STEP_DEG).astype(int) * _STEP_DEG
+        grown = DecisionTreeClassifier(criterion="entropy", max_leaf_nodes=LEAVES, random_state=seed)
+        tree = grown.fit(examples.states[:, sources], labels).tree_
+        is_leaf, angles_deg = tree.children_left < 0, grown.classes_[tree.value[:, 0].argmax(axis=1)]
+        columns = [
+            np.where(is_leaf, -1, sources[tree.feature.clip(0)]),
+            np.where(is_leaf, angles_deg, np.floor(tree.threshold)),
+            tree.children_left,
+            tree.children_right,
+        ]
+        driver = tree_driver = TreeDriver(np.stack(columns, axis=1).astype(np.int32))
+    return tree_driver
+
+
+@compiled
+def _descend(nodes: Integers, states: Integers, running: NDArray[np.bool_], steer_deg: Integers) -> None:
+    for robot in range(len(states)):
+        if running[robot]:
+            node = 0
+            while nodes[node, 0] >= 0:
+                node = nodes[node, 3 if states[robot, nodes[node, 0]] > nodes[node, 1] else 2]
+            steer_deg[robot] = nodes[node, 1]

@@ -1,0 +1,1 @@
+"""The GCN paper's experiment."""

@@ -1,0 +1,1 @@
+"""How fast code is compiled."""

@@ -1,0 +1,1 @@
+"""Rooms: their shapes, the random suites, and world files."""

@@ -1,0 +1,149 @@
+"""robot.toml: what the simulator and the pilot need to know. The defaults are the benchmark's robot."""
+
+import math
+import re
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from noctule_fw.control.readings import REST_MS
+from noctule_fw.control.state import MAX_SONARS
+from noctule_sim.spec.settings import Settings
+from noctule_sim.spec.toml_file import Format, Whole, read_settings
+
+FORWARD_DEG = 75  # a sonar within this angle of straight ahead is one that the guard watches
+_SPREAD_SHARE = 0.8  # the least that kept wide robots as safe as the default one, in validation rooms
+
+
+class Body(Settings):
+    radius_mm: Whole = Field(default=100, ge=30, le=500)
+    """Of the smallest disc, centred between the wheels, that holds the whole robot."""
+    sonar_mount_mm: Whole = Field(default=80, ge=0, le=500)
+    """From that centre to the face of each sonar."""
+
+
+class Wheels(Settings):
+    track_mm: Whole = Field(default=150, ge=40, le=1000)
+    top_speed_mm_s: Whole = Field(default=250, ge=20, le=1000)
+    lag_ms: Whole = Field(default=100, ge=1, le=2000)
+
+
+class Sonar(Settings):
+    name: str
+    angle_deg: Whole = Field(ge=-180, le=180)
+    """Left is positive."""
+
+    @field_validator("name")
+    @classmethod
+    def _can_head_a_column(cls, name: str) -> str:
+        if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]{0,23}", name):
+            raise ValueError("give up to 24 ASCII letters, digits, - or _, starting with a letter")
+        return name
+
+
+class Guard(Settings):
+    """Clearances count from the body's edge. `Robot` widens them for sonars that sit farther apart than usual."""
+
+    clear_ahead_mm: Whole = Field(default=110, ge=10, le=1000)
+    """For a sonar that looks straight ahead. It falls to `clear_beside_mm` with the squared cosine."""
+    clear_beside_mm: Whole = Field(default=20, ge=0, le=1000)
+    stale_ms: Whole = Field(default=500, ge=REST_MS, le=5000)
+    patience_ms: Whole = Field(default=600, ge=0, le=30000)
+    """A robot that is blocked for longer turns away."""
+    memory_mm: Whole = Field(default=600, ge=0, le=2000)
+    """Nearer echoes are remembered."""
+    memory_pings: Whole = Field(default=10, ge=0, le=100)
+    """How many pings of its sonar an echo in the robot's path may outlive."""
+    path_ahead_mm: Whole = Field(default=60, ge=0, le=1000)
+    path_beside_mm: Whole = Field(default=15, ge=0, le=500)
+
+
+_FAN = {"left_90": 90, "left_60": 60, "left_30": 30, "front": 0, "right_30": -30, "right_60": -60, "right_90": -90}
+
+
+class Robot(Settings):
+    format: Format = 1
+    slot_ms: Whole = Field(default=30, ge=10, le=120)
+    range_mm: Whole = Field(default=3000, ge=300, le=4000)
+    """The firmware waits for no farther echo."""
+    body: Body = Body()
+    wheels: Wheels = Wheels()
+    guard: Guard = Guard()
+    sonar: tuple[Sonar, ...] = Field(
+        default=tuple(Sonar(name=name, angle_deg=angle) for name, angle in _FAN.items()),
+        min_length=1,
+        max_length=MAX_SONARS,
+    )
+    board: dict[str, Any] = Field(default_factory=dict)
+    """Pins and calibration, which the host checks."""
+
+    @property
+    def angles_deg(self) -> list[int]:
+        return [sonar.angle_deg for sonar in self.sonar]
+
+    @property
+    def round_ms(self) -> int:
+        """From one ping of a sonar to its next."""
+        count = len(self.sonar)
+        return count * self.slot_ms * math.ceil(math.ceil(REST_MS / count) / self.slot_ms)
+
+    @property
+    def reaction_ms(self) -> int:
+        """From a thing coming into a sonar's cone until the robot has all but stopped, which takes two lags."""
+        return self.round_ms + self.slot_ms + 2 * self.wheels.lag_ms
+
+    @property
+    def spread_mm(self) -> int:
+        """What the guard adds to its clearances: the blind strips between the cones widen with the sonars' mount."""
+        return round(_SPREAD_SHARE * max(0, self.body.sonar_mount_mm - Body().sonar_mount_mm))
+
+    def stop_mm(self, angle_deg: int) -> int:
+        """The reading under which a sonar forbids forward motion, or 0 if it does not look forward."""
+        if abs(angle_deg) > FORWARD_DEG:
+            return 0
+        ahead, beside = self.guard.clear_ahead_mm, self.guard.clear_beside_mm
+        clearance = beside + (ahead - beside) * math.cos(math.radians(angle_deg)) ** 2
+        return self.body.radius_mm - self.body.sonar_mount_mm + math.ceil(round(clearance, 6)) + self.spread_mm
+
+    def pilot_settings(self) -> dict[str, Any]:
+        """What `noctule_fw.robot.pilot.Pilot` is built from, as JSON values."""
+        return {
+            "sonars": [{**sonar.model_dump(), "stop_mm": self.stop_mm(sonar.angle_deg)} for sonar in self.sonar],
+            "slot_ms": self.slot_ms,
+            "range_mm": self.range_mm,
+            "mount_mm": self.body.sonar_mount_mm,
+            "track_mm": self.wheels.track_mm,
+            "top_speed_mm_s": self.wheels.top_speed_mm_s,
+            "stale_ms": self.guard.stale_ms,
+            "patience_ms": self.guard.patience_ms,
+            "memory_mm": self.guard.memory_mm,
+            "memory_pings": self.guard.memory_pings,
+            "path_stop_mm": self.body.radius_mm + self.guard.path_ahead_mm + self.spread_mm,
+            "path_half_width_mm": self.body.radius_mm + self.guard.path_beside_mm,
+            "braking_mm": self.guard.clear_ahead_mm,
+            "reaction_ms": self.reaction_ms,
+        }
+
+    @model_validator(mode="after")
+    def _fits_together(self) -> Self:
+        names, angles = [sonar.name for sonar in self.sonar], [angle % 360 for angle in self.angles_deg]
+        for index in range(len(names)):
+            for key, values in (("name", names), ("angle_deg", angles)):
+                if values[index] in values[:index]:
+                    raise ValueError(f"sonar.{index + 1}.{key} repeats an earlier sonar's; give each its own")
+        if self.body.sonar_mount_mm > self.body.radius_mm:
+            raise ValueError("body.sonar_mount_mm lies outside the body; raise body.radius_mm to hold it")
+        if self.guard.stale_ms < self.round_ms:
+            raise ValueError(
+                f"guard.stale_ms is shorter than a round of pings, so the robot would stall; "
+                f"raise it to {self.round_ms} or more"
+            )
+        if self.stop_mm(0) - self.spread_mm >= self.range_mm:
+            raise ValueError("guard.clear_ahead_mm reaches past range_mm; lower the one or raise the other")
+        return self
+
+
+def load_robot(path: Path | None) -> Robot:
+    """The robot in `path`, or the default one for None."""
+    return read_settings(Robot, path) if path else Robot()

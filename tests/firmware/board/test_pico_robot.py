@@ -1,0 +1,268 @@
+"""The whole robot on an emulated Pico, read at its pins and in its own time."""
+
+import json
+from dataclasses import replace
+from functools import partial
+from itertools import pairwise
+from statistics import median
+
+import numpy as np
+import pytest
+from rp2040py.gpio_pin import GPIOPinState
+
+from noctule import PRETRAINED_MODEL
+from noctule.emulation.pico import EmulatedPico
+from noctule.emulation.pico_rig import attach
+from noctule.emulation.rig import Quirks, Rig
+from noctule.emulation.stepped import SteppedPort
+from noctule.gcn.file import load_model, model_to_bytes
+from noctule.gcn.model import SteeringClass
+from noctule.link import bundle, keys
+from noctule.link.board import connect
+from noctule.link.telemetry import Telemetry
+from noctule.robot.check import listen
+from noctule_fw.link import protocol
+from noctule_fw.storage.store import sealed
+from tests.support.models import random_model, random_rows, rule_model
+from tests.support.robots import StillRoom, built, driving, motor_pins
+from tools.pico_repl import enter_raw_repl, evaluate, execute, write_files
+
+FILE = built()
+FARTHEST_MM = [None, 2995] * 4
+_SIO_FUNCTION = 5
+_WATCHDOG_CONTROL = 0x40058000
+_SPIN_US = 17_000  # time_pulse_us waits a little longer than this
+
+HALF_SIZE = replace(
+    random_model(sensors=7, shape=(8, 8), classes=4, pre=(6,)),
+    sensors=rule_model().sensors,
+    classes=tuple(SteeringClass(str(angle_deg), angle_deg) for angle_deg in (-30, 0, 30, 60)),
+)
+IDLE_RADIO = b"""
+UUID = lambda text: bytes(16)
+class BLE:
+    def __getattr__(self, name):
+        return lambda *arguments, **options: ((1, 2),) if name == 'gatts_register_services' else b''
+"""
+SABOTAGE = """
+from noctule_fw.robot import pilot
+from noctule_fw.board.run import run
+def drive(self, steer_deg, real=pilot.Pilot.drive):
+    while steer_deg == 78: pass
+    return 1 // 0 if steer_deg == 77 else real(self, steer_deg)
+pilot.Pilot.drive = drive
+"""
+# This image has no radio, so the console stands in for one.
+KEYED_CONSOLE = """
+from noctule_fw.board.hardware import Hardware
+from noctule_fw.link.keyed_channel import KeyedChannel
+from noctule_fw.service.loop import Loop
+hardware = Hardware()
+hardware.console.connection = 1
+loop = Loop(hardware, b'')
+loop.start()
+loop.station.console = KeyedChannel(hardware.console, loop.station, hardware, {key!r})
+print('started')
+try:
+    while True: loop.step()
+finally:
+    loop.finish()
+    del loop
+"""
+
+
+class SleepyRig(Rig):
+    """The core only spins while an echo is out, so it may as well sleep until just before that ends."""
+
+    def trigger(self, pin, is_high, now_us):
+        pulse = super().trigger(pin, is_high, now_us)
+        if pulse:
+            for time_us, waiting in (
+                (now_us + 200, True),
+                (min(pulse.falls_us, pulse.rises_us + _SPIN_US) - 60, False),
+            ):
+                self.at(time_us, waiting)
+            self.at(pulse.rises_us - 60, False)
+            self.at(pulse.rises_us + 30, pulse.falls_us - pulse.rises_us > 200)
+        return pulse
+
+    def at(self, time_us, waiting):
+        alarm = self.pico.clock.create_alarm(partial(setattr, self.pico.mcu.core, "waiting", waiting))
+        alarm.schedule(1000 * time_us - self.pico.clock.nanos)
+
+
+@pytest.fixture(scope="module")
+def rig(pico_image):
+    rig = SleepyRig(FILE, StillRoom(), Quirks(rise_us=2300, no_echo_us=200_000))
+    rig.pico = pico = EmulatedPico(pico_image)
+    enter_raw_repl(pico)
+    write_files(
+        pico, {**bundle.package_files(), "noctule/robot.0": sealed(json.dumps(FILE.firmware_config()).encode())}
+    )
+    rig.installed = pico.flash_contents()
+    write_files(pico, {"noctule/model.0": PRETRAINED_MODEL.read_bytes(), "main.py": bundle.main_file()})
+    attach(pico, rig)
+    highs = []
+    for pin in motor_pins(FILE):
+        pico.mcu.gpio[pin].add_listener(lambda state, _: state == GPIOPinState.HIGH and highs.append(state))
+    pico.send(b"\x02\x04")
+    connect(SteppedPort(pico))
+    assert not highs and are_low(pico)
+    return rig
+
+
+@pytest.fixture
+def pico(rig):
+    rig.surroundings.distances_mm = FARTHEST_MM
+    return rig.pico
+
+
+def are_low(pico):
+    """Plain low outputs: no PWM that merely happens to be low."""
+    pins = [pico.mcu.gpio[pin] for pin in motor_pins(FILE)]
+    return all(pin.value == GPIOPinState.LOW and pin.function_select == _SIO_FUNCTION for pin in pins)
+
+
+def time_until_ms(pico, condition):
+    started_us = pico.time_us
+    while not condition(pico) and pico.time_us - started_us < 1_000_000:
+        pico.run(1000)
+    return (pico.time_us - started_us) / 1000
+
+
+def keeps_every_slot(rig, telemetry, slots):
+    rig.surroundings.pings.clear()
+    readings = list(listen(telemetry, 0.03 * slots))
+    times_ms = [time_ms for _, time_ms in rig.surroundings.pings]
+    lateness_ms = [time_ms - 30 * index for index, time_ms in enumerate(times_ms)]
+    print("the latest ping, in ms:", max(lateness_ms) - median(lateness_ms))
+    assert all(reading.moving and reading.lost == 0 for reading in readings)
+    assert len(times_ms) >= slots and max(lateness_ms) - median(lateness_ms) < 5
+
+
+def test_distances_are_within_2_mm_over_the_whole_range(rig, pico):
+    rig.surroundings.distances_mm = distances_mm = [20, 57, 333, 1000, 1777, 2500, 2997]
+    telemetry = Telemetry(connect(SteppedPort(pico)))
+    errors_mm = np.abs(np.array([reading.distances_mm for reading in listen(telemetry, 0.25)]) - distances_mm)
+    print("the largest error, in mm:", errors_mm.max())
+    assert errors_mm.max() <= 2
+    telemetry.stop()
+
+
+def test_the_default_model_answers_as_on_the_host(pico):
+    model = load_model(PRETRAINED_MODEL)
+    signals = np.random.default_rng(0).integers(-4000, 4000, (24, len(model.signals)), np.int16)
+    rows = np.hstack([random_rows(model, 24) // 6 + 1, signals])
+    assert connect(SteppedPort(pico)).decide(rows) == model.decide(rows).tolist()
+
+
+def test_300_of_the_longest_slots_are_kept_and_the_heap_does_not_grow(rig, pico):
+    telemetry = driving(SteppedPort(pico), protocol.BY_MODEL)
+    telemetry.stop()
+    before = telemetry.board.status()
+    telemetry.start(telemetry.board)
+    telemetry.arm(protocol.BY_MODEL)
+    telemetry.command = (0, 1)
+    list(listen(telemetry, 0.3))
+    keeps_every_slot(rig, telemetry, 300)
+    telemetry.stop()
+    after = telemetry.board.status()
+    print("free bytes:", before["free_bytes"], after["free_bytes"], "of", after["heap_bytes"])
+    assert after["free_bytes"] >= before["free_bytes"] - 256  # the last frames differ in size; a leak is 16 B a slot
+    assert after["free_bytes"] > after["heap_bytes"] / 2 and after["dropped"] == before["dropped"]
+
+
+def test_pins_are_low_within_550_ms_when_the_host_holds_the_port_and_stops_reading(rig, pico, monkeypatch):
+    telemetry = driving(SteppedPort(pico))
+    usb, held = pico.mcu.usb_ctrl, []
+    finish = usb._indicate_buffer_ready
+    monkeypatch.setattr(usb, "_indicate_buffer_ready", lambda end, out: finish(end, out) if out else held.append(end))
+    rig.surroundings.pings.clear()
+    assert not are_low(pico)
+    taken_ms = time_until_ms(pico, are_low)
+    print("pins low after, in ms:", taken_ms)
+    assert 450 <= taken_ms <= 550
+    assert held and max(later - earlier for (_, earlier), (_, later) in pairwise(rig.surroundings.pings)) < 35
+    monkeypatch.undo()
+    for endpoint in held:
+        finish(endpoint, False)
+    assert telemetry.board.status()["stop_reason"] == "the host fell silent"
+
+
+def test_ctrl_c_lowers_the_pins_at_once_and_leaves_no_watchdog(rig, pico):
+    rig.surroundings.distances_mm = [600] * 7
+    driving(SteppedPort(pico))
+    pico.send(b"\x03")
+    taken_ms = time_until_ms(pico, are_low)
+    print("pins low after Ctrl-C, in ms:", taken_ms)
+    assert taken_ms <= 25  # an echo that is out is waited for
+    enter_raw_repl(pico)
+    execute(pico, "import time; alive = True; time.sleep(1)")
+    assert evaluate(pico, "alive") and are_low(pico)
+    pico.send(b"\x02")
+
+
+def test_a_restart_by_the_watchdog_after_a_clean_stop_is_no_fault(pico):
+    """The bootloader restarts so after a UF2 is copied, and gives the firmware no time to tidy up."""
+    driving(SteppedPort(pico)).stop()
+    pico.mcu.write_uint32(_WATCHDOG_CONTROL, 1 << 31)
+    pico.run(1000)
+    enter_raw_repl(pico)
+    assert evaluate(pico, "__import__('machine').reset_cause() == __import__('machine').WDT_RESET")
+    execute(pico, "from noctule_fw.board.hardware import Hardware")
+    assert not evaluate(pico, "Hardware().watchdog.caused_reset") and not evaluate(
+        pico, "'fault' in Hardware().files.names()"
+    )
+    pico.send(b"\x02")
+
+
+def test_a_robot_with_its_radio_on_takes_a_model_and_drives_in_a_100_kib_heap(rig, pico_image):
+    """An ESP32's radio may leave little more. This image has none, so a module that does nothing stands in."""
+    small, model = EmulatedPico(pico_image, rig.installed), model_to_bytes(HALF_SIZE)
+    enter_raw_repl(small)
+    config = sealed(json.dumps({**FILE.firmware_config(), "bluetooth": "bat"}).encode())
+    write_files(small, {"bluetooth.py": IDLE_RADIO, "noctule/robot.0": config, "noctule/key.0": sealed(bytes(32))})
+    execute(small, "import gc; gc.collect(); ballast = bytearray(gc.mem_free() + gc.mem_alloc() - 100 * 1024)")
+    attach(small, Rig(FILE, StillRoom([300] * 7)))
+    small.send(b"\x02")
+    board = connect(SteppedPort(small))
+    board.upload(protocol.MODEL, model)
+    assert list(listen(driving(SteppedPort(small), protocol.BY_MODEL), 0.5))[-1].decision
+    status = connect(SteppedPort(small)).status()
+    assert status["problems"] == {} and not status["fault"]
+
+
+def test_checking_signatures_costs_no_slot(rig, pico):
+    port = SteppedPort(pico)
+    port.needs_key = True
+    enter_raw_repl(pico)
+    pico.send(KEYED_CONSOLE.format(key=keys.key_for_flash(port.name)).encode() + b"\x04")
+    while b"started" not in pico.receive():
+        pico.run(20_000)
+    telemetry = driving(port, protocol.BY_MODEL)
+    signed = telemetry.board.link.signatures.counter
+    keeps_every_slot(rig, telemetry, 60)
+    assert telemetry.board.link.signatures.counter - signed >= 58
+
+
+def test_an_exception_lowers_the_pins_at_once_and_a_hang_is_ended_by_the_watchdog(rig, pico):
+    enter_raw_repl(pico)
+    execute(pico, SABOTAGE)
+    pico.send(b"run()\x04")
+    telemetry = driving(SteppedPort(pico))
+    telemetry.board.link.receive(0.05)
+    telemetry.board.link.acknowledge(77, 1)
+    assert time_until_ms(pico, are_low) <= 65  # the command waits for the next slot
+    assert "ZeroDivisionError" in telemetry.board.status()["fault"]
+    telemetry.board.clear_fault()
+    link = driving(SteppedPort(pico)).board.link
+    link.receive(0.05)
+    link.acknowledge(78, 1)
+    undriven = lambda pico: not any(pico.mcu.gpio[pin].output_enable for pin in motor_pins(FILE))  # noqa: E731
+    assert 300 <= time_until_ms(pico, undriven) <= 550
+    enter_raw_repl(pico)
+    execute(
+        pico,
+        "from noctule_fw.board.hardware import Hardware\nfrom noctule_fw.storage.faults import Faults\nh = Hardware()",
+    )
+    assert evaluate(pico, "Faults(h.files, h.watchdog.caused_reset).reason") == "the watchdog reset the board"
