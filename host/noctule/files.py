@@ -36,7 +36,7 @@ def claim(path: Path, *, force: bool = False, suffixes: Sequence[str] = (), inpu
                 raise BadInput(f"{path} exists and is also an input, which is never replaced; give another name.")
             _refuse_protected(path)
             if not force:
-                raise BadInput(f"{path} exists; give another --out, or --force to replace it.")
+                raise BadInput(f"{path} exists; give another name, or `force=True` to replace it.")
         # A rehearsal in a scratch folder tries the rights, the space and the name, and leaves nothing behind.
         target = _target(path)
         nearest = next(folder for folder in target.parents if folder.exists())

@@ -164,11 +164,11 @@ def input_sources(sensors: "NamedAngles", names: "Sequence[str]", angles_deg: "S
     sources = []
     for name, angle in sensors:
         if angle is None:
-            raise CannotDrive(f"does not know where sensor {name} points; evolve it again with --angles")
+            raise CannotDrive(f"does not know where sensor {name} points; evolve it again with `angles_deg`")
         if angle % 360 not in around:
             raise CannotDrive(
                 f"needs a sonar at {angle} degrees, and the robot's are at {list(angles_deg)}; "
-                "correct robot.toml, or evolve a model for this robot with --robot"
+                "correct robot.toml, or evolve a model for this robot with `robot`"
             )
         sources.append(at.DISTANCE_MM + around.index(angle % 360))
     for name in names:
@@ -182,6 +182,6 @@ def steering_angles(classes: "NamedAngles") -> list[int]:
     angles_deg = []
     for name, angle in classes:
         if angle is None:
-            raise CannotDrive(f"does not know which way class {name} steers; evolve it again with --steer")
+            raise CannotDrive(f"does not know which way class {name} steers; evolve it again with `steer_deg`")
         angles_deg.append(angle)
     return angles_deg

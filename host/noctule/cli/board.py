@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from noctule.cli import options as shared
+from noctule.cli.flags import with_flags
 from noctule.cli.output import note, print_json
 from noctule.errors import BadInput
 
@@ -45,7 +46,7 @@ def flash(model: shared.OptionalModel = None, port: shared.Port = None, robot: s
         config = load_robot_file(robot).firmware_config()
     with progress_bar("Flashing") as report:
         done = flash_board(port, model.read_bytes() if model else None, config, report)
-    print("\n".join(done) or "The firmware is current.")
+    print(with_flags("\n".join(done)) or "The firmware is current.")
 
 
 def export(
@@ -76,5 +77,5 @@ def export(
     else:
         print(
             f"    from {EXPORTED_PACKAGE} import load\n    model = load({model.name!r})\n"
-            f"    name = model.predict(distances_mm)\n\nIt can predict but not drive: the model {done.cannot_drive}."
+            f"    name = model.predict(distances_mm)\n\nIt can predict but not drive: the model {with_flags(done.cannot_drive)}."
         )

@@ -4,13 +4,15 @@ import json
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 
+from noctule.cli.flags import with_flags
+
 
 def print_json(figures: Mapping[str, object]) -> None:
     print(json.dumps(figures, allow_nan=False))
 
 
 def note(sentence: str) -> None:
-    print(sentence, file=sys.stderr)
+    print(with_flags(sentence), file=sys.stderr)
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], text_columns: int = 1) -> None:

@@ -9,6 +9,7 @@ import typer
 from typer import Option
 
 from noctule.cli import options as shared
+from noctule.cli.flags import with_flags
 from noctule.cli.output import note, print_json, print_table
 from noctule.errors import BadInput, Failure
 
@@ -88,7 +89,7 @@ def check(
         if not as_json:
             rows = ([r.name, r.trigger, r.echo, r.status, r.distance_mm or "-"] for r in reports)
             print_table(["Sonar", "Trig", "Echo", "status", "mm"], rows, text_columns=4)
-            model = status["cannot_drive"] or "can drive"
+            model = with_flags(status["cannot_drive"]) or "can drive"
             lines = ["", f"The model {model}."]
             lines += [f"Last stop: {status['stop_reason']}."] if status["stop_reason"] else []
             lines += problems or ["No fault was found in the sonars."]

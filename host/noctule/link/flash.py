@@ -90,7 +90,7 @@ def _send_model(board: Board, data: bytes, report: Report) -> str:
     if board.holds("model", data):
         return "The board already has this model."
     too_big = BadInput(
-        f"The model, {len(data):,} bytes, is too big for this board; evolve one with a lower --max-bytes."
+        f"The model, {len(data):,} bytes, is too big for this board; evolve one with a lower `max_bytes`."
     )
     if len(data) > board.status()["heap_bytes"]:
         raise too_big

@@ -59,7 +59,7 @@ def _enter(transport: SerialTransport, port_name: str) -> None:
             transport.enter_raw_repl(timeout_overall=_SILENCE_S)
             break
     else:
-        raise BadInput(f"No MicroPython answers on {port_name}; install it from micropython.org, or check --port.")
+        raise BadInput(f"No MicroPython answers on {port_name}; install it from micropython.org, or check `port`.")
     transport.exec("import sys")
     name, version = transport.eval("(sys.implementation.name, tuple(sys.implementation.version)[:2])")
     if name != "micropython" or version < OLDEST_MICROPYTHON:

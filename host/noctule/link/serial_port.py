@@ -38,9 +38,9 @@ def attached_boards() -> dict[str, str]:
 def only_board() -> str:
     boards = list(attached_boards())
     if not boards:
-        raise BadInput("No board is attached; plug one in with a cable that carries data, or give --port.")
+        raise BadInput("No board is attached; plug one in with a cable that carries data, or give `port`.")
     if len(boards) > 1:
-        raise BadInput(f"{len(boards)} boards are attached ({', '.join(boards)}); choose one with --port.")
+        raise BadInput(f"{len(boards)} boards are attached ({', '.join(boards)}); choose one with `port`.")
     return boards[0]
 
 

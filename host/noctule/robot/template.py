@@ -27,15 +27,15 @@ def robot_toml(
     board, driver = board.lower(), driver.lower()
     for option, value, choices in (("board", board, BOARD_TYPES), ("driver", driver, _WHEEL_PINS)):
         if value not in choices:
-            raise BadInput(f"--{option} is one of {', '.join(choices)}, not {value!r}.")
+            raise BadInput(f"`{option}` is one of {', '.join(choices)}, not {value!r}.")
     if not 1 <= sonars <= MAX_SONARS:
-        raise BadInput(f"--sonars is from 1 to {MAX_SONARS}, not {sonars}.")
+        raise BadInput(f"`sonars` is from 1 to {MAX_SONARS}, not {sonars}.")
     pins = _Pins(BOARD_TYPES[board])
     needed = 2 * sonars + 2 * len(_WHEEL_PINS[driver]) + (driver == "tb6612")
     if needed > (usable := len(pins.outputs) + min(sonars, len(pins.inputs))):
         raise BadInput(
             f"{sonars} sonars and a {driver} need {needed} pins, and an {board} has {usable}; "
-            "use fewer sonars, or --driver drv8833."
+            "use fewer sonars, or `driver='drv8833'`."
         )
     angles = [_SPACING_DEG * (sonars - 1) // 2 - _SPACING_DEG * index for index in range(sonars)]
     names = ["front" if not angle else f"{'left' if angle > 0 else 'right'}_{abs(angle)}" for angle in angles]
@@ -89,7 +89,7 @@ radius_mm = {robot.body.radius_mm}  # of a disc, centred between the wheels, tha
 sonar_mount_mm = {robot.body.sonar_mount_mm}  # from that centre to each sonar's face
 
 [wheels]
-track_mm = {robot.wheels.track_mm}  # between the middles of the tyres; measure it before `check --wheels`
+track_mm = {robot.wheels.track_mm}  # between the tyres' middles; measure it before `noctule check --wheels`
 top_speed_mm_s = {robot.wheels.top_speed_mm_s}
 
 # Angles count from straight ahead, and left is positive.{sonars}"""

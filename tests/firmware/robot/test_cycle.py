@@ -327,7 +327,7 @@ def test_the_button_does_nothing_during_an_upload():
 
 @pytest.mark.parametrize(
     ("model", "cause"),
-    [(None, "missing"), (random_model(), "--angles"), (rule_model((45, 0, -45)), "needs a sonar at 45")],
+    [(None, "missing"), (random_model(), "angles_deg"), (rule_model((45, 0, -45)), "needs a sonar at 45")],
 )
 def test_a_model_that_may_not_drive_is_refused_with_the_cure(model, cause):
     robot = virtual_robot(model=model)

@@ -94,9 +94,9 @@ def test_a_model_finds_its_sonars_by_angle_among_others():
 @pytest.mark.parametrize(
     ("changes", "cure"),
     [
-        ({"sensors": (Sensor("a"),)}, "--angles"),
-        ({"sensors": (Sensor("a", 45),)}, "sonar at 45 degrees.*--robot"),
-        ({"classes": (SteeringClass("on", 0), SteeringClass("off"))}, "class off.*--steer"),
+        ({"sensors": (Sensor("a"),)}, "angles_deg"),
+        ({"sensors": (Sensor("a", 45),)}, "sonar at 45 degrees.*`robot`"),
+        ({"classes": (SteeringClass("on", 0), SteeringClass("off"))}, "class off.*steer_deg"),
         ({"signals": ("smell",)}, "smell; update"),
     ],
 )

@@ -1,0 +1,38 @@
+import ast
+import re
+from pathlib import Path
+
+import pytest
+
+import noctule
+import noctule_fw
+import noctule_sim
+from noctule.cli.flags import with_flags
+
+
+@pytest.mark.parametrize(
+    ("library", "command"),
+    [
+        ("give `angles_deg`, or `force=True`.", "give --angles, or --force."),
+        ("add `keep=['1>=-1', '1<=1']`", "add --keep '1>=-1' --keep '1<=1'"),
+        ("`sensors=['a', 'b']` and `steer_deg={'L': 30, 'R': -30}`", "--sensors a,b and --steer L=30,R=-30"),
+        ("`unit='cm'`, `max_bytes=64`", "--unit cm, --max-bytes 64"),
+        ("run `noctule flash`; `nothing`, `unit=(`", "run `noctule flash`; `nothing`, `unit=(`"),
+    ],
+)
+def test_arguments_become_flags(library, command):
+    assert with_flags(library) == command
+
+
+@pytest.mark.parametrize("package", [noctule, noctule_sim, noctule_fw])
+def test_the_library_names_no_flag_outside_a_whole_command(package):
+    named = []
+    for path in (path for path in Path(package.__file__).parent.rglob("*.py") if path.parent.name != "cli"):
+        nodes = list(ast.walk(ast.parse(path.read_text(encoding="utf-8"))))
+        docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
+        texts = (node.value for node in nodes if isinstance(node, ast.Constant) and node not in docstrings)
+        for text in (text for text in texts if isinstance(text, str)):
+            named += [
+                (path.name, flag) for flag in re.findall(r"(?<![\w-])--[a-z-]+\b", re.sub("`noctule [^`]*", "", text))
+            ]
+    assert named == []
