@@ -13,7 +13,7 @@ from noctule.driving.drivers.model_driver import model_driver
 from noctule.driving.grounds import Grounds
 from noctule.gcn.file import load_model
 from noctule_sim.rooms.suites import Stream, Suite
-from noctule_sim.sonar.fleet import Driver, Observations
+from noctule_sim.sonar.observations import Controller, Observations
 from noctule_sim.sonar.rule import Rule
 from noctule_sim.sonar.runs import Trial
 from noctule_sim.sonar.world import World
@@ -35,7 +35,7 @@ def ping_rates(repeats: int = 3) -> dict[str, float]:
     return {f"{name}_pings_per_s": median(row[at] for row in rounds) for at, name in enumerate(names)}
 
 
-def _rates(trial: Trial, driver: Driver) -> tuple[float, float]:
+def _rates(trial: Trial, driver: Controller) -> tuple[float, float]:
     """Without the driver's time, and with it."""
     pings, driver_s, began = 0, 0.0, time.process_time()
 

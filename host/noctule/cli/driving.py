@@ -9,7 +9,7 @@ from noctule.cli.output import note, print_json
 from noctule.errors import BadInput
 
 if TYPE_CHECKING:
-    from noctule_sim.sonar.fleet import Driver
+    from noctule_sim.sonar.observations import Controller
     from noctule_sim.spec.robot import Robot
 
 _SUITE_ROOMS = 1000
@@ -84,20 +84,21 @@ def score_closed_loop(
         )
 
 
-def _compared(models: list[Path], spec: str | None, robot: "Robot") -> dict[str, "Driver"]:
+def _compared(models: list[Path], spec: str | None, robot: "Robot") -> dict[str, "Controller"]:
     """By the names that were typed."""
     from noctule.driving.score import BASELINES
 
-    drivers: dict[str, Driver] = {}
+    drivers: dict[str, Controller] = {}
     for place, model in enumerate(models, 1):
         name = "default" if model == PRETRAINED_MODEL else str(model)
         drivers[f"{name} ({place})" if name in (*drivers, *BASELINES) else name] = chosen_driver(model, None, robot)
     return drivers | ({spec: chosen_driver(None, spec, robot)} if spec else {})
 
 
-def chosen_driver(model: Path | None, spec: str | None, robot: "Robot") -> "Driver":
+def chosen_driver(model: Path | None, spec: str | None, robot: "Robot") -> "Controller":
+    from noctule_sim.sonar.user_driver import load_driver
+
     from noctule.driving.drivers.model_driver import model_driver
-    from noctule.driving.drivers.user_driver import load_driver
     from noctule.gcn.file import load_model
 
     if model and not spec:

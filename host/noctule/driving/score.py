@@ -21,7 +21,7 @@ from noctule_sim.rooms.room import Room
 from noctule_sim.rooms.scenery import Scenery
 from noctule_sim.rooms.suites import Stream
 from noctule_sim.sonar.bodies import COLLISION, GOAL, OUTCOMES, TIME_OUT, draw_luck
-from noctule_sim.sonar.fleet import Driver
+from noctule_sim.sonar.observations import Controller
 from noctule_sim.sonar.rule import Rule
 from noctule_sim.sonar.runs import Trial, interval_95, rates
 from noctule_sim.sonar.world import World
@@ -41,7 +41,7 @@ _COUNTED = {"goal": GOAL, "collision": COLLISION, "timeout": TIME_OUT}
 
 
 class Contender(NamedTuple):
-    driver: Driver
+    driver: Controller
     guarded: bool = True
 
 
@@ -90,7 +90,7 @@ class DrivingScore:
 
 
 def score_driver(
-    driver: Model | Driver | Mapping[str, Model | Driver],
+    driver: Model | Controller | Mapping[str, Model | Controller],
     where: str | Sequence[Room] = "clutter",
     runs: int = 1000,
     *,
@@ -156,7 +156,7 @@ def _parts(where: str | Sequence[Room], runs: int, grounds: Grounds, wander: boo
     return [(place, range(start, min(start + _RUNS_A_JOB, runs))) for place in places for start in starts]
 
 
-def _baseline(name: str, driver: Driver, grounds: Grounds) -> Contender:
+def _baseline(name: str, driver: Controller, grounds: Grounds) -> Contender:
     if name == "rule":
         return Contender(Rule())
     if name == "guard_off":

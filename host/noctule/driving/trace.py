@@ -6,11 +6,12 @@ import numpy as np
 
 from noctule.driving.drivers.model_driver import model_driver
 from noctule.gcn.model import Model
+from noctule_sim.kernels.arrays import Integers
 from noctule_sim.rooms.outline import Floats
 from noctule_sim.rooms.room import Room
 from noctule_sim.rooms.scenery import Scenery
 from noctule_sim.sonar.bodies import OUTCOMES, Bodies, draw_luck
-from noctule_sim.sonar.fleet import Driver, Integers
+from noctule_sim.sonar.observations import Controller
 from noctule_sim.sonar.runs import Trial
 from noctule_sim.spec.physics import Physics
 from noctule_sim.spec.robot import Robot
@@ -39,7 +40,7 @@ class Drive:
 
 
 def trace_drive(
-    driver: Model | Driver,
+    driver: Model | Controller,
     room: Room,
     robot: Robot | None = None,
     physics: Physics | None = None,

@@ -1,69 +1,26 @@
 """Many robots at once, each running the firmware's own slot."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
-from noctule_fw.control import signals
-from noctule_fw.control import state as at
 from noctule_fw.control.slot import begin, steer, take_bearing, take_reading
 from noctule_fw.control.state import LEFT_MM_S, RIGHT_MM_S, STEER_DEG, TOP_SPEED_MM_S
 from noctule_fw.control.wheel_law import forward_share, set_wheels, turn_share
 from noctule_fw.robot.pilot import new_config, new_state
+from noctule_sim.kernels.arrays import Integers
 from noctule_sim.kernels.compiled import compiled
 from noctule_sim.rooms.scenery import Scenery, Surroundings
 from noctule_sim.sonar.bodies import RUNNING, Bodies, Body
 from noctule_sim.sonar.motion import judge, move
+from noctule_sim.sonar.observations import Controller, Observations
 from noctule_sim.sonar.senses import bearing_deg, ping
 from noctule_sim.spec.physics import CELL_M
 from noctule_sim.spec.robot import Robot
 
-Integers = NDArray[np.int32]
 Row = Any
 """One robot's state, or the config: an array here, and a sequence of integers to the firmware."""
-
-
-@dataclass(frozen=True, eq=False)
-class Observations:
-    """All that a driver may know. Each array has a row for every robot, and is updated in place."""
-
-    angles_deg: NDArray[np.int64]
-    """[sonar], with left positive."""
-    state: Integers
-    """The firmware's own, as `noctule_fw.control.state` lays it out."""
-    running: NDArray[np.bool_]
-    """The steering of the other robots is ignored."""
-    memory: dict[str, Any] = field(default_factory=dict)
-    """The driver's own, to keep its past in. It is empty when the runs start."""
-
-    @property
-    def distances_mm(self) -> Integers:
-        """[robot, sonar]. It is 32767 unless the status is OK."""
-        return self.state[:, at.DISTANCE_MM : at.DISTANCE_MM + len(self.angles_deg)]
-
-    @property
-    def ages_ms(self) -> Integers:
-        return self.state[:, at.AGE_MS : at.AGE_MS + len(self.angles_deg)]
-
-    @property
-    def statuses(self) -> Integers:
-        return self.state[:, at.STATUS : at.STATUS + len(self.angles_deg)]
-
-    @property
-    def bearing_deg(self) -> Integers:
-        return self.signal("bearing")
-
-    def signal(self, name: str) -> Integers:
-        if name not in signals.NAMES:
-            raise ValueError(f"there is no signal {name!r}; choose from {', '.join(signals.NAMES)}")
-        return self.state[:, signals.source_of(name)]
-
-
-Driver = Callable[[Observations], ArrayLike]
-"""Gives each robot's steering angle in degrees, with left positive."""
 
 
 class Fleet:
@@ -87,7 +44,7 @@ class Fleet:
         self.bodies[which], self.seen.state[which] = bodies, self._new_state
         self.seen.running[which], self.visits[which] = True, False
 
-    def run(self, driver: Driver, slots: int = 1) -> None:
+    def run(self, driver: Controller, slots: int = 1) -> None:
         """Let `driver` steer until every run has ended."""
         while self.step(np.asarray(driver(self.seen), np.int32), slots):
             pass

@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 
 from noctule_fw.control.signals import BEARING_WOUND, BLOCKED, STALLED
 from noctule_fw.control.state import DISTANCE_MM
+from noctule_sim.kernels.arrays import Integers
 from noctule_sim.kernels.compiled import compiled
-from noctule_sim.sonar.fleet import Integers, Observations
+from noctule_sim.sonar.observations import Observations
 
 
 class Gains(NamedTuple):
@@ -32,7 +33,7 @@ class Gains(NamedTuple):
 
 @dataclass(frozen=True)
 class Rule:
-    """A `Driver`."""
+    """A `Controller`."""
 
     gains: Gains = field(default_factory=Gains)
 

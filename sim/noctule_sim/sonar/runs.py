@@ -8,7 +8,8 @@ import numpy as np
 from noctule_sim.rooms.outline import Floats
 from noctule_sim.rooms.scenery import Scenery
 from noctule_sim.sonar.bodies import COLLISION, GOAL, TIME_OUT, Bodies, new_bodies
-from noctule_sim.sonar.fleet import Driver, Fleet
+from noctule_sim.sonar.fleet import Fleet
+from noctule_sim.sonar.observations import Controller
 from noctule_sim.spec.physics import Physics
 from noctule_sim.spec.robot import Robot
 
@@ -32,7 +33,7 @@ class Trial:
         bodies["wanders"], bodies["guarded"] = self.wander, guarded
         return Fleet(self.scenery, self.robot, bodies)
 
-    def run(self, driver: Driver, *, guarded: bool = True, slots: int = 1) -> Bodies:
+    def run(self, driver: Controller, *, guarded: bool = True, slots: int = 1) -> Bodies:
         """The robots as they ended. The driver decides once in `slots` slots."""
         fleet = self.fleet(guarded=guarded)
         fleet.run(driver, slots)

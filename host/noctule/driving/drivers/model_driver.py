@@ -9,8 +9,9 @@ from noctule.driving.drivers.tracking import Wires, can_track, follow, in_lanes,
 from noctule.errors import BadInput
 from noctule.gcn.model import Model
 from noctule_fw.robot.pilot import CannotDrive, input_sources, steering_angles
+from noctule_sim.kernels.arrays import Integers
 from noctule_sim.rooms.scenery import Singles
-from noctule_sim.sonar.fleet import Driver, Integers, Observations
+from noctule_sim.sonar.observations import Controller, Observations
 from noctule_sim.spec.robot import Robot
 
 
@@ -45,7 +46,7 @@ class RecallDriver:
         return steer_deg
 
 
-def model_driver(model: Model, robot: Robot, name: str = "The model") -> Driver:
+def model_driver(model: Model, robot: Robot, name: str = "The model") -> Controller:
     """Raises BadInput for a model that the robot's firmware would not let drive."""
     try:
         sources = input_sources(model.sensors, model.signals, robot.angles_deg)

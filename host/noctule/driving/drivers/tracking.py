@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from noctule.gcn.architecture import Architecture, Threshold
+from noctule_sim.kernels.arrays import Integers
 from noctule_sim.kernels.compiled import compiled
 from noctule_sim.kernels.lanes import WIDTH, Lanes, load, spread, store
 from noctule_sim.rooms.scenery import Singles
-from noctule_sim.sonar.fleet import Integers
 
 MAX_OFFSETS = 8  # an address is kept in a byte
 Unsigned = NDArray[np.uint32]

@@ -7,8 +7,9 @@ from numpy.typing import NDArray
 
 from noctule.driving.drivers.examples import Examples, watch
 from noctule.driving.drivers.layout import sources_of
+from noctule_sim.kernels.arrays import Integers
 from noctule_sim.kernels.compiled import compiled
-from noctule_sim.sonar.fleet import Driver, Integers, Observations
+from noctule_sim.sonar.observations import Controller, Observations
 from noctule_sim.sonar.runs import Trial
 
 LEAVES = 2048  # at four bytes a node, this is 16 KiB too
@@ -27,7 +28,7 @@ class TreeDriver:
         return steer_deg
 
 
-def grow_tree(teacher: Driver, trials: list[Trial], rows: int, seed: int) -> TreeDriver:
+def grow_tree(teacher: Controller, trials: list[Trial], rows: int, seed: int) -> TreeDriver:
     """The tree reads the same sensors and signals as an evolved model."""
     from sklearn.tree import DecisionTreeClassifier
 

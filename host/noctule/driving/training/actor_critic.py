@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from noctule.driving.drivers.tracking import Unsigned
 from noctule.driving.training.reward import HINT_VALUES, HINTS, standing_m, write_hints
+from noctule_sim.kernels.arrays import Integers
 from noctule_sim.kernels.compiled import compiled
 from noctule_sim.rooms.scenery import Singles
 from noctule_sim.sonar.bodies import RUNNING, TIME_OUT, Bodies
-from noctule_sim.sonar.fleet import Integers
 
 
 class Diary(NamedTuple):

@@ -12,8 +12,8 @@ from noctule.driving.drivers.tracking import follow, new_tracks, new_trail, reco
 from noctule.driving.training.optimiser import Adam, improve
 from noctule.driving.training.policy import Policy
 from noctule.gcn.architecture import Architecture
+from noctule_sim.kernels.arrays import Integers
 from noctule_sim.rooms.scenery import Singles
-from noctule_sim.sonar.fleet import Integers
 
 _CLIP = 8  # examples in a row, between which few cells flip
 _CLIPS_A_BATCH = 96

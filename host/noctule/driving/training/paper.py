@@ -22,7 +22,7 @@ from noctule.gcn.recall import class_totals
 from noctule.gcn.search import paper_fitness
 from noctule.gcn.train import train_set_cells
 from noctule.runs.folder import Figures
-from noctule_sim.sonar.fleet import Integers
+from noctule_sim.kernels.arrays import Integers
 from noctule_sim.spec.robot import Robot
 
 PAPER_SIGNALS = ("direction", "obstacle")

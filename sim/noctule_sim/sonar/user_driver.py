@@ -9,15 +9,16 @@ from pathlib import Path
 
 import numpy as np
 
-from noctule.errors import BadInput
-from noctule_sim.sonar.fleet import Driver, Integers, Observations
+from noctule_sim.errors import BadInput
+from noctule_sim.kernels.arrays import Integers
+from noctule_sim.sonar.observations import Controller, Observations
 
 
 @dataclass(frozen=True, eq=False)
 class UserDriver:
     """Checks every answer, and hands the function copies, so that a slip in it cannot bend the score."""
 
-    function: Driver
+    function: Controller
     path: Path
     name: str
 
@@ -42,10 +43,10 @@ class UserDriver:
 def load_driver(spec: str) -> UserDriver:
     file, _, name = spec.rpartition(":")
     if not (file and name.isidentifier()):
-        raise BadInput(f"--driver takes file.py:function, not {spec!r}.")
+        raise BadInput(f"`driver` takes file.py:function, not {spec!r}.")
     path = Path(file)
     if not path.is_file():
-        raise BadInput(f"There is no file {path}; --driver takes file.py:function.")
+        raise BadInput(f"There is no file {path}; `driver` takes file.py:function.")
     sys.path.insert(0, str(path.resolve().parent))  # as `python file.py` would, for the modules beside it
     try:
         with redirect_stdout(sys.stderr):
