@@ -1,25 +1,28 @@
 """Compiles a function together with the plain Python that it calls, the firmware's included."""
 
-from functools import cache
+from collections.abc import Callable
 from types import FunctionType
 
 from numba.extending import register_jitable
 
 from noctule_sim.kernels import lanes
-from noctule_sim.kernels.jit import Function, kernel, reached_globals
+from noctule_sim.kernels.jit import Function, kernel
 
 # Without the runtime nothing can allocate, and no call pays for counting references to its arrays.
 _OPTIONS = {"_nrt": False, "fastmath": True}
+_registered: set[FunctionType] = set()
 
 
 def compiled(function: Function) -> Function:
-    """A kernel that allocates nothing. Define it below all that it calls."""
-    for value in reached_globals(function).values():
-        if isinstance(value, FunctionType) and value.__module__ != lanes.__name__:  # those are instructions
-            _register(value)
+    """A kernel that allocates nothing. Define it below all that it calls, and call those by their bare names."""
+    _register_callees(function)
     return kernel(**_OPTIONS)(function)
 
 
-@cache
-def _register(function: FunctionType) -> None:
-    register_jitable(error_model="numpy", forceinline=True, **_OPTIONS)(function)
+def _register_callees(caller: Callable[..., object]) -> None:
+    for callee in map(caller.__globals__.get, caller.__code__.co_names):
+        # The functions of `lanes` are instructions.
+        if isinstance(callee, FunctionType) and callee.__module__ != lanes.__name__ and callee not in _registered:
+            _registered.add(callee)
+            register_jitable(error_model="numpy", forceinline=True, **_OPTIONS)(callee)
+            _register_callees(callee)

@@ -1,53 +1,51 @@
 """The one way in which Noctule compiles a kernel, and what its cached code depends on."""
 
-import inspect
+import functools
 from collections.abc import Callable
+from contextlib import suppress
 from hashlib import sha256
+from importlib import import_module
 from pathlib import Path
-from types import FunctionType
 from typing import Any, TypeVar, cast
 
 import numba
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_PACKAGES_BELOW = ("noctule_sim", "noctule_fw")  # imports point one way, so a kernel reaches only these and its own
+
 
 def kernel(*, cache: bool = True, **options: object) -> Callable[[Function], Function]:
     """`numba.njit` that keeps the function's type and frees the GIL, so that jobs can be threads.
 
     numba's cache misses an edit in another file, and would keep an old guard. So the name that a kernel is cached
-    under holds a digest of every source file and constant that it can reach. Define it below all that it calls.
+    under holds a digest of all the source in the packages that it can reach.
     """
+    jit = numba.njit(nogil=True, cache=cache, error_model="numpy", **options)
 
     def compile_lazily(function: Function) -> Function:
-        if cache:
-            function.__qualname__ += "_" + _digest(function)
-        return cast(Function, numba.njit(nogil=True, cache=cache, error_model="numpy", **options)(function))
+        if not cache or numba.config.DISABLE_JIT:
+            return cast(Function, jit(function))
+        packages = function.__module__.partition(".")[0], *_PACKAGES_BELOW
+        digest = sha256(b"".join(map(_source_digest, packages))).hexdigest()[:12]
+        function.__qualname__ += "_" + digest
+        dispatcher = jit(function)
+        _delete_stale(dispatcher.stats.cache_path, digest)
+        return cast(Function, dispatcher)
 
     return compile_lazily
 
 
-def reached_globals(function: Callable[..., object]) -> dict[str, object]:
-    """By dotted name, the globals that `function` uses, itself or through what it calls."""
-    reached: dict[str, object] = {}
-    callers = [function]
-    for caller in callers:
-        for name in caller.__code__.co_names:
-            key, value = f"{caller.__module__}.{name}", caller.__globals__.get(name)
-            if key not in reached:
-                reached[key] = value
-                if isinstance(source := _source_function(value), FunctionType):
-                    callers.append(source)
-    return reached
+@functools.cache
+def _source_digest(package: str) -> bytes:
+    paths = Path(import_module(package).__path__[0]).rglob("[!.]*.py")  # an editor's lock file begins with a dot
+    return sha256(b"\0".join(path.read_bytes() for path in sorted(paths, key=str))).digest()
 
 
-def _source_function(value: object) -> object:
-    """The Python function behind a kernel. Any other value is itself."""
-    return getattr(value, "py_func", value)
-
-
-def _digest(function: Callable[..., object]) -> str:
-    values = [function, *map(_source_function, reached_globals(function).values())]
-    files = dict.fromkeys(inspect.getfile(value) for value in values if isinstance(value, FunctionType))
-    constants = [value for value in values if isinstance(value, int | float | tuple)]
-    return sha256(b"".join(Path(file).read_bytes() for file in files) + repr(constants).encode()).hexdigest()[:12]
+@functools.cache
+def _delete_stale(folder: str, digest: str) -> None:
+    """numba keeps a folder for each folder of source. A process that loses a file to this compiles it again."""
+    for path in Path(folder).glob("*.nb[ci]"):
+        if digest not in path.name:
+            with suppress(OSError):
+                path.unlink()

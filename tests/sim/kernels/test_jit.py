@@ -1,27 +1,47 @@
-import importlib
+"""Each run is a new process, on a copy of the firmware and the simulator, so that the test can edit them."""
+
+import os
+import shutil
+import subprocess
 import sys
 
-import pytest
+import noctule_fw
+import noctule_sim
 
-CALLERS = {
-    "plain Python": ("from noctule_sim.kernels.compiled import compiled as compile_it", ""),
-    "another kernel": ("from noctule_sim.kernels.jit import kernel\ncompile_it = kernel()", "@kernel(cache=False)\n"),
+KERNEL = """
+from mine import own
+from noctule_fw import limits
+from noctule_sim.tables import TABLE
+from noctule_sim.kernels.compiled import compiled
+
+@compiled
+def read():
+    return limits.LIMIT, TABLE[0], own.LIMIT
+"""
+SOURCES = {
+    "noctule_fw/limits.py": "LIMIT = {}",
+    "noctule_sim/tables.py": "TABLE = bytes([{}])",
+    "mine/own.py": "LIMIT = {}",
 }
 
 
-@pytest.mark.parametrize("called", CALLERS)
-@pytest.mark.parametrize("use", ["limit()", "LIMIT"])
-def test_an_edit_to_another_file_is_not_hidden_by_the_cache(tmp_path, monkeypatch, called, use):
-    monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.setattr(sys, "dont_write_bytecode", True)
-    compiler, decorator = CALLERS[called]
-    (tmp_path / "caller.py").write_text(
-        f"from called import *\n{compiler}\n@compile_it\ndef read():\n    return {use}\n"
-    )
-    for limit in (130, 200):
-        (tmp_path / "called.py").write_text(
-            f"from noctule_sim.kernels.jit import kernel\nLIMIT = {limit}\n"
-            f"{decorator}def limit():\n    return {limit}\n"
-        )
-        assert importlib.import_module("caller").read() == limit
-        del sys.modules["caller"], sys.modules["called"]
+def test_no_edit_is_hidden_by_the_cache_and_no_dead_file_is_kept(tmp_path):
+    for package in (noctule_fw, noctule_sim):
+        shutil.copytree(package.__path__[0], tmp_path / package.__name__, ignore=shutil.ignore_patterns("__pycache__"))
+    (tmp_path / "mine").mkdir()
+    (tmp_path / "mine/reader.py").write_text(KERNEL)
+
+    def values_and_cache_hits(*values):
+        for (name, source), value in zip(SOURCES.items(), values, strict=True):
+            (tmp_path / name).write_text(source.format(value))
+        script = "from mine.reader import read; print(*read(), len(read.stats.cache_hits))"
+        environment = {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+        output = subprocess.check_output([sys.executable, "-Bc", script], cwd=tmp_path, env=environment)
+        return [int(word) for word in output.split()]
+
+    assert values_and_cache_hits(1, 1, 1) == [1, 1, 1, 0]
+    assert values_and_cache_hits(2, 1, 1) == [2, 1, 1, 0]
+    assert values_and_cache_hits(2, 2, 1) == [2, 2, 1, 0]
+    assert values_and_cache_hits(2, 2, 2) == [2, 2, 2, 0]
+    assert values_and_cache_hits(2, 2, 2) == [2, 2, 2, 1]
+    assert sorted(path.suffix for path in (tmp_path / "cache").rglob("*.nb?")) == [".nbc", ".nbi"]
