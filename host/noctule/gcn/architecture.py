@@ -67,7 +67,7 @@ class Matrix:
         return symbols.T
 
 
-class Wiring(NamedTuple):
+class Group(NamedTuple):
     """One group's neurons as arrays for the kernels. Neurons run by position, then by layer."""
 
     taps: NDArray[np.int32]
@@ -108,14 +108,14 @@ class Architecture:
             for group, base in ((self.pre, 2), (self.main, self.classes))
         )
 
-    def pre_wiring(self) -> Wiring:
+    def pre_group(self) -> Group:
         return _wire(self.matrix, self.pre, 2)
 
-    def main_wiring(self) -> Wiring:
+    def main_group(self) -> Group:
         return _wire(self.matrix, self.main, self.classes)
 
 
-def _wire(matrix: Matrix, layers: tuple[Layer, ...], base: int) -> Wiring:
+def _wire(matrix: Matrix, layers: tuple[Layer, ...], base: int) -> Group:
     positions = len(matrix.cells)
     row, column = np.divmod(np.arange(positions), matrix.columns)
     taps = np.full((positions, len(layers), max(map(len, layers), default=0)), -1, np.int32)
@@ -125,4 +125,4 @@ def _wire(matrix: Matrix, layers: tuple[Layer, ...], base: int) -> Wiring:
         taps[:, index, : len(layer)] = rows * matrix.columns + columns
     sizes = np.tile(np.array([base ** len(layer) for layer in layers], np.int32), positions)
     first_rows = (np.cumsum(sizes, dtype=np.int32) - sizes).reshape(positions, len(layers))
-    return Wiring(taps, first_rows, base, int(sizes.sum()))
+    return Group(taps, first_rows, base, int(sizes.sum()))

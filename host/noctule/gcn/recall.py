@@ -1,59 +1,53 @@
-"""The firmware's recall for many rows at once."""
+"""The host's fast twin of the firmware's recall, for many rows at once."""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from noctule.gcn.architecture import Architecture, Wiring
+from noctule.gcn.architecture import Architecture, Group
+from noctule_sim.kernels.arrays import Bytes, Integers, Unsigned
 from noctule_sim.kernels.jit import kernel
 
-_ROWS_AT_ONCE = 1024  # keeps a batch's addresses in the cache
+# One addition sums four classes, in 16 bits each. The model file's limit on neurons keeps a total within them.
+Words = NDArray[np.uint64]
 
 
-def class_totals(
-    architecture: Architecture, scores: NDArray[np.uint8], symbols: NDArray[np.uint8]
-) -> NDArray[np.int32]:
+def class_totals(architecture: Architecture, scores: Bytes, symbols: Bytes) -> Integers:
     """Each class's total for each row of `symbols`, which `Matrix.encode` makes."""
-    pre, main = architecture.pre_wiring(), architecture.main_wiring()
-    votes = architecture.merge == "vote"
-    pre_scores, main_scores = scores[: pre.table_rows], scores[pre.table_rows :]
-    if not (votes or architecture.main):
-        return _plain_sums(pre, scores, symbols)
-    totals = np.empty((len(symbols), architecture.classes), np.int32)
-    for start in range(0, len(symbols), _ROWS_AT_ONCE):
-        batch = slice(start, start + _ROWS_AT_ONCE)
-        totals[batch], winners = run_group(pre, pre_scores, symbols[batch], votes)
-        if architecture.main:
-            # A row that has settled repeats itself, so running every pass equals stopping early.
-            for _ in range(architecture.passes):
-                main_totals, winners = run_group(main, main_scores, winners, votes)
-            totals[batch] = main_totals + (0 if votes else totals[batch])
-    return totals
-
-
-def table_rows(wiring: Wiring, symbols: NDArray[np.uint8]) -> NDArray[np.uint32]:
-    """[row, neuron]: the row of the group's table that each neuron reads."""
-    return _table_rows(wiring.taps, wiring.first_rows, wiring.base, np.ascontiguousarray(symbols.T))
+    pre, votes = architecture.pre_group(), architecture.merge == "vote"
+    totals, winners = run_group(pre, scores[: pre.table_rows], symbols, votes, find_winners=bool(architecture.main))
+    if not architecture.main:
+        return totals
+    # A row that has settled repeats itself, so running every pass equals stopping early.
+    main = architecture.main_group()
+    main_totals, _ = run_group(main, scores[pre.table_rows :], winners, votes, passes=architecture.passes)
+    return main_totals if votes else main_totals + totals
 
 
 def run_group(
-    wiring: Wiring, scores: NDArray[np.uint8], symbols: NDArray[np.uint8], votes: bool
-) -> tuple[NDArray[np.int32], NDArray[np.uint8]]:
-    """One pass of a group: each class's total and each position's winner, for every row."""
-    return merge_positions(table_rows(wiring, symbols), scores, len(wiring.taps), votes)
+    group: Group, scores: Bytes, symbols: Bytes, votes: bool, *, passes: int = 1, find_winners: bool = True
+) -> tuple[Integers, Bytes]:
+    """Each class's total and each position's winner, for every row. Without `find_winners` the winners are garbage."""
+    classes, words, winners = scores.shape[1], _in_words(scores), np.ascontiguousarray(symbols.T)
+    for _ in range(passes):
+        totals, winners = _pass(group.taps, group.first_rows, group.base, winners, words, classes, votes, find_winners)
+    return np.ascontiguousarray(totals.T).view(np.uint16)[:, :classes].astype(np.int32), winners.T
 
 
-def _plain_sums(wiring: Wiring, scores: NDArray[np.uint8], symbols: NDArray[np.uint8]) -> NDArray[np.int32]:
-    """Where nothing needs each position's winner. One addition sums four classes, in 16 bits each."""
-    classes = scores.shape[1]
-    lanes = np.zeros((len(scores), -(-classes // 4) * 4), np.uint16)
-    lanes[:, :classes] = scores
-    words = np.ascontiguousarray(lanes.view(np.uint64).T)
-    sums = _add_words(wiring.taps, wiring.first_rows, np.ascontiguousarray(symbols.T), words)
-    return np.ascontiguousarray(sums.T).view(np.uint16)[:, :classes].astype(np.int32)
+def table_rows(group: Group, symbols: Bytes) -> Unsigned:
+    """[row, neuron]: the row of the group's table that each neuron reads, for training to write to."""
+    return _table_rows(group.taps, group.first_rows, group.base, np.ascontiguousarray(symbols.T))
+
+
+def _in_words(scores: Bytes) -> Words:
+    """[row, class] as [word, row]."""
+    fields = np.zeros((-(-scores.shape[1] // 4), len(scores), 4), np.uint16)
+    for label, column in enumerate(scores.T):
+        fields[label // 4, :, label % 4] = column
+    return fields.view(np.uint64)[..., 0]
 
 
 @kernel()
-def _address(taps: NDArray[np.int32], base: int, by_position: NDArray[np.uint8], address: NDArray[np.uint16]) -> None:
+def _address(taps: Integers, base: int, by_position: Bytes, address: NDArray[np.uint16]) -> None:
     """One neuron's, for every row."""
     for row in range(len(address)):
         address[row] = 0
@@ -65,9 +59,7 @@ def _address(taps: NDArray[np.int32], base: int, by_position: NDArray[np.uint8],
 
 
 @kernel()
-def _table_rows(
-    taps: NDArray[np.int32], first_rows: NDArray[np.int32], base: int, by_position: NDArray[np.uint8]
-) -> NDArray[np.uint32]:
+def _table_rows(taps: Integers, first_rows: Integers, base: int, by_position: Bytes) -> Unsigned:
     (positions, layers), rows = first_rows.shape, by_position.shape[1]
     result = np.empty((rows, positions * layers), np.uint32)
     address = np.empty(rows, np.uint16)
@@ -79,42 +71,45 @@ def _table_rows(
     return result
 
 
+@kernel(_nrt=False)
+def _merge(sums: Words, classes: int, votes: bool, top: Words, winners: Bytes, totals: Words) -> None:
+    """Find one position's winners, and move its `sums` into the `totals`."""
+    field = np.uint64(0xFFFF)
+    for label in range(classes):
+        own, shift = sums[label // 4], np.uint64(label % 4 * 16)
+        for row in range(len(top)):
+            score = own[row] >> shift & field
+            leads = (score > top[row]) | (label == 0)
+            top[row], winners[row] = score if leads else top[row], label if leads else winners[row]
+    for label in range(classes):
+        own, total, shift = sums[label // 4], totals[label // 4], np.uint64(label % 4 * 16)
+        for row in range(len(top)):
+            score = own[row] >> shift & field
+            total[row] += (np.uint64(score == top[row]) if votes else score) << shift
+            own[row] ^= score << shift
+
+
 @kernel()
-def _add_words(
-    taps: NDArray[np.int32], first_rows: NDArray[np.int32], by_position: NDArray[np.uint8], words: NDArray[np.uint64]
-) -> NDArray[np.uint64]:
+def _pass(
+    taps: Integers,
+    first_rows: Integers,
+    base: int,
+    by_position: Bytes,
+    words: Words,
+    classes: int,
+    votes: bool,
+    find_winners: bool,
+) -> tuple[Words, Bytes]:
     (positions, layers), rows = first_rows.shape, by_position.shape[1]
-    sums = np.zeros((len(words), rows), np.uint64)
-    address = np.empty(rows, np.uint16)
+    sums, totals = np.zeros((len(words), rows), np.uint64), np.zeros((len(words), rows), np.uint64)
+    address, top, winners = np.empty(rows, np.uint16), np.empty(rows, np.uint64), np.empty((positions, rows), np.uint8)
     for position in range(positions):
         for layer in range(layers):
-            _address(taps[position, layer], 2, by_position, address)
+            _address(taps[position, layer], base, by_position, address)
             for word in range(len(words)):
-                table, total = words[word, first_rows[position, layer] :], sums[word]
+                table, own = words[word, first_rows[position, layer] :], sums[word]
                 for row in range(rows):
-                    total[row] += table[address[row]]
-    return sums
-
-
-@kernel()
-def merge_positions(
-    addressed: NDArray[np.uint32], scores: NDArray[np.uint8], positions: int, votes: bool
-) -> tuple[NDArray[np.int32], NDArray[np.uint8]]:
-    rows, classes, layers = len(addressed), scores.shape[1], addressed.shape[1] // positions
-    totals = np.zeros((rows, classes), np.int32)
-    winners = np.empty((rows, positions), np.uint8)
-    sums = np.empty(classes, np.int32)
-    for row in range(rows):
-        for position in range(positions):
-            top, winner = -1, 0
-            for label in range(classes):
-                total = 0
-                for neuron in range(position * layers, (position + 1) * layers):
-                    total += scores[addressed[row, neuron], label]
-                sums[label] = total
-                if total > top:
-                    top, winner = total, label
-            winners[row, position] = winner
-            for label in range(classes):
-                totals[row, label] += (sums[label] == top) if votes else sums[label]
-    return totals, winners
+                    own[row] += table[address[row]]
+        if votes or find_winners:
+            _merge(sums, classes, votes, top, winners[position], totals)
+    return totals if votes or find_winners else sums, winners

@@ -7,8 +7,8 @@ from math import sqrt
 import numpy as np
 from numpy.typing import NDArray
 
-from noctule.gcn.architecture import Architecture, Wiring
-from noctule.gcn.recall import merge_positions, run_group, table_rows
+from noctule.gcn.architecture import Architecture, Group
+from noctule.gcn.recall import run_group, table_rows
 from noctule_sim.kernels.jit import kernel
 from noctule_sim.kernels.lanes import WIDTH, floor, load, maximum, minimum, spread, store
 
@@ -33,17 +33,17 @@ def train_set_cells(
 ) -> NDArray[np.uint8]:
     """In one shot: a cell holds the set of classes that were seen at its address."""
 
-    def seen(wiring: Wiring, inputs: NDArray[np.uint8]) -> NDArray[np.uint8]:
-        cells = np.zeros((wiring.table_rows, architecture.classes), np.uint8)
-        _mark_seen(table_rows(wiring, inputs), labels, cells)
+    def seen(group: Group, inputs: NDArray[np.uint8]) -> NDArray[np.uint8]:
+        cells = np.zeros((group.table_rows, architecture.classes), np.uint8)
+        _mark_seen(table_rows(group, inputs), labels, cells)
         return cells
 
-    pre = architecture.pre_wiring()
+    pre = architecture.pre_group()
     pre_cells = seen(pre, symbols)
     if not architecture.main:
         return pre_cells
     _, winners = run_group(pre, pre_cells, symbols, votes=True)
-    return np.vstack([pre_cells, seen(architecture.main_wiring(), winners)])
+    return np.vstack([pre_cells, seen(architecture.main_group(), winners)])
 
 
 def logits_per_step(architecture: Architecture) -> float:
@@ -61,25 +61,24 @@ def train_scores(
 ) -> NDArray[np.uint8]:
     """Scores whose sums are the logits of the labels. The Main group learns what the Pre group gets wrong."""
     order = _shuffled_rows(len(labels), lesson.updates, lesson.seed)
-    pre = architecture.pre_wiring()
+    pre = architecture.pre_group()
     top = (1 << architecture.bits) - 1
     step_logits = logits_per_step(architecture)
     lanes = -(-architecture.classes // WIDTH) * WIDTH
     row_weights = (weights / weights.mean()).astype(np.float32)
 
-    def learn(wiring: Wiring, addressed: NDArray[np.uint32], head_start: NDArray[np.int32]) -> NDArray[np.uint8]:
-        scores = np.full((wiring.table_rows, lanes), top / 2, np.float32)
+    def learn(group: Group, addressed: NDArray[np.uint32], head_start: NDArray[np.int32]) -> NDArray[np.uint8]:
+        scores = np.full((group.table_rows, lanes), top / 2, np.float32)
         step = lesson.rate / step_logits / addressed.shape[1]
         settings = (float(top), step_logits, float(step), lesson.label_noise)
         _descend(scores, addressed, head_start, labels, row_weights, order, settings)
         return np.asarray(np.floor(scores[:, : architecture.classes] + 0.5), np.uint8)
 
-    addressed = table_rows(pre, symbols)
-    pre_scores = learn(pre, addressed, np.zeros((len(labels), architecture.classes), np.int32))
+    pre_scores = learn(pre, table_rows(pre, symbols), np.zeros((len(labels), architecture.classes), np.int32))
     if not architecture.main:
         return pre_scores
-    main = architecture.main_wiring()
-    totals, winners = merge_positions(addressed, pre_scores, len(pre.taps), False)
+    main = architecture.main_group()
+    totals, winners = run_group(pre, pre_scores, symbols, votes=False)
     return np.vstack([pre_scores, learn(main, table_rows(main, winners), totals)])
 
 
@@ -110,7 +109,7 @@ def _descend(
     top, step_logits, first_step, label_noise = settings
     classes, lanes = head_start.shape[1], scores.shape[1]
     summed = scores
-    pull = np.zeros(lanes, np.float32)
+    gradient = np.zeros(lanes, np.float32)
     rounding = False
     for update in range(len(order)):
         if not rounding and update * 10 >= len(order) * 6:
@@ -124,26 +123,26 @@ def _descend(
                 even = even + load(summed, cells[at - 1] * lanes + lane)
             if len(cells) % 2:
                 even = even + load(summed, cells[-1] * lanes + lane)
-            store(pull, lane, odd + even)
+            store(gradient, lane, odd + even)
         highest = -np.inf
         for label in range(classes):
-            pull[label] += head_start[row, label]
-            highest = max(highest, pull[label])
+            gradient[label] += head_start[row, label]
+            highest = max(highest, gradient[label])
         total = 0.0
         for label in range(classes):
-            pull[label] = np.exp((pull[label] - highest) * step_logits)
-            total += pull[label]
-        belief = pull[labels[row]] / total
+            gradient[label] = np.exp((gradient[label] - highest) * step_logits)
+            total += gradient[label]
+        belief = gradient[labels[row]] / total
         trust = belief / (belief + label_noise / classes)
         if trust * (1 - belief) < 0.005:
             continue
         step = first_step * (1 - update / len(order)) * trust * weights[row]
         for label in range(classes):
-            pull[label] = step * ((label == labels[row]) - pull[label] / total)
+            gradient[label] = step * ((label == labels[row]) - gradient[label] / total)
         for label in range(classes, lanes):
-            pull[label] = 0
+            gradient[label] = 0
         for lane in range(0, lanes, WIDTH):
-            change = load(pull, lane)
+            change = load(gradient, lane)
             for cell in cells:
                 moved = minimum(maximum(load(scores, cell * lanes + lane) + change, 0.0), top)
                 store(scores, cell * lanes + lane, moved)

@@ -66,8 +66,8 @@ def wire(architecture: Architecture, sources: Sequence[int]) -> Wires:
     for source in range(len(sources)):
         own = sorted((cell.level, position) for position, cell in enumerate(cells) if cell.source == source)
         edges += [(-_NEVER, 0), *own, (_NEVER, 0)]
-    wiring = architecture.pre_wiring()
-    taps, first_rows = wiring.taps.reshape(wiring.first_rows.size, -1), wiring.first_rows.ravel()
+    pre = architecture.pre_group()
+    taps, first_rows = pre.taps.reshape(pre.first_rows.size, -1), pre.first_rows.ravel()
     neurons, offsets = np.nonzero(taps >= 0)
     bits = 1 << (taps >= 0).sum(axis=1)[neurons] - 1 - offsets
     readers = np.stack([neurons, first_rows[neurons], bits], axis=1)[np.argsort(taps[neurons, offsets], kind="stable")]
