@@ -19,14 +19,14 @@ from noctule.arena.study import agent_path
 from noctule.runs.loop import run_search
 from noctule_sim.arena.engine import live
 from noctule_sim.arena.layouts import random_layouts
-from noctule_sim.arena.world import PRESETS, World
+from noctule_sim.arena.world import PRESETS, ArenaWorld
 from tests.sim.arena import reference
 from tools.usage import usage_of
 
 
 def step_rates(repeats: int = 3) -> dict[str, float]:
     """Agent-steps per CPU second of the engine and of numpy, on the middle generation of a paper run."""
-    world, rng = World(), np.random.default_rng(0)
+    world, rng = ArenaWorld(), np.random.default_rng(0)
     search = PaperSearch(world, PaperSettings(generations=50))
     weights = np.concatenate([cohort.weights for cohort in search.ask(run_search(search, seed=0, jobs=1)[0], rng)])
     layouts, agents = random_layouts(world, len(weights), rng), np.arange(len(weights))

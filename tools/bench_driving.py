@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 
 from noctule import PRETRAINED_MODEL
+from noctule.driving.environments import Environments
 from noctule.driving.evolve import evolve_driver
-from noctule.driving.grounds import Grounds
 from noctule.driving.score import score_driver
 from noctule.driving.settings import DriverSearch
 from noctule.gcn.cost import decision_us
@@ -98,10 +98,10 @@ def paper() -> Tree:
 
 def tune_rule(generations: int = 12, population: int = 20, rooms: int = 360) -> Tree:
     """The cross-entropy method on the rule's gains, with new validation rooms in each generation."""
-    rng, grounds = np.random.default_rng(0), Grounds(World(), Robot(), 0)
+    rng, environments = np.random.default_rng(0), Environments(World(), Robot(), 0)
     centre, spread = np.log(Gains()), np.full(len(Gains()), 0.3)
     for generation in range(generations):
-        trial = grounds.trial(Stream.VALIDATION, range(generation * rooms, (generation + 1) * rooms))
+        trial = environments.trial(Stream.VALIDATION, range(generation * rooms, (generation + 1) * rooms))
         candidates = centre + spread * rng.standard_normal((population, len(centre)))
         drove = [rates(trial.run(Rule(Gains(*np.exp(logs).tolist())))) for logs in candidates]
         losses = [row["seconds"] / 400 + 2 * row["collision_rate"] - row["goal_rate"] for row in drove]

@@ -12,8 +12,8 @@ from pydantic import Field, model_validator
 
 from noctule.errors import BadInput
 from noctule.files import write_whole
-from noctule_sim.arena.layouts import Floats
-from noctule_sim.arena.world import MOTORS, World, preset_world
+from noctule_sim.arena.world import MOTORS, ArenaWorld, preset_world
+from noctule_sim.kernels.arrays import Singles
 from noctule_sim.spec.settings import Settings, overridden, validated
 
 FORMAT = "noctule-arena-agent"
@@ -37,8 +37,8 @@ class Origin(Settings):
 
 @dataclass(frozen=True, eq=False)
 class Agent:
-    world: World
-    weights: Floats
+    world: ArenaWorld
+    weights: Singles
     """[receptor, hidden unit] and then [hidden unit, motor], in one row."""
     origin: Origin
 
@@ -55,7 +55,7 @@ class Agent:
 class _Contents(Settings):
     format: Literal["noctule-arena-agent"]
     version: Literal[1]
-    world: World
+    world: ArenaWorld
     origin: Origin
     input_weights: _Rows
     motor_weights: _Rows

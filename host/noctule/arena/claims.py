@@ -7,7 +7,7 @@ from statistics import median
 
 from noctule.arena.laboratory import FRAME_DISTANCES, one_frame_accuracy
 from noctule.arena.study import Subject
-from noctule_sim.arena.world import World
+from noctule_sim.arena.world import ArenaWorld
 
 MIN_OSCILLATION_RATE = 0.25
 """An agent oscillates if it does so in this share of its encounters with small circles, or with big ones."""
@@ -51,7 +51,7 @@ def oscillating(subjects: Sequence[Subject]) -> list[Subject]:
     ]
 
 
-def _world(subjects: Sequence[Subject]) -> World:
+def _world(subjects: Sequence[Subject]) -> ArenaWorld:
     return subjects[0].evolved.agent.world
 
 

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from noctule.arena.agent import Agent
 from noctule.arena.score import fresh_layouts
 from noctule_sim.arena.engine import trace
-from noctule_sim.arena.layouts import Floats
-from noctule_sim.arena.world import World
+from noctule_sim.arena.world import ArenaWorld
+from noctule_sim.kernels.arrays import Singles
 
 NEAR_CELLS = 5 / 12
 """An encounter is a stay within this many cells of a circle: under half, so that it is with one circle."""
@@ -24,14 +24,14 @@ MIN_REVERSALS = 3
 _LIVES = 64
 _MAX_STEPS = 20_000
 
-Outcome = Literal["hit", "left", "stayed"]
+Ending = Literal["hit", "left", "stayed"]
 
 
 @dataclass(frozen=True)
 class Encounter:
     is_small: bool
-    outcome: Outcome
-    distances: Floats
+    outcome: Ending
+    distances: Singles
     """From centre to centre, at each step."""
     reversals: NDArray[np.intp]
     """Where in `distances` the agent changed between forward and backward."""
@@ -69,7 +69,9 @@ def observe(agent: Agent, seed: int = 0) -> list[Encounter]:
     return [encounter for encounter in encounters if encounter]
 
 
-def first_encounter(world: World, poses: Floats, centre: Floats, hit_step: int, *, is_small: bool) -> Encounter | None:
+def first_encounter(
+    world: ArenaWorld, poses: Singles, centre: Singles, hit_step: int, *, is_small: bool
+) -> Encounter | None:
     """The first stay near `centre` during which the agent faces it or hits it."""
     poses = poses[: hit_step + 1] if hit_step else poses
     dx, dy = centre[0] - poses[:, 0], centre[1] - poses[:, 1]
@@ -77,7 +79,7 @@ def first_encounter(world: World, poses: Floats, centre: Floats, hit_step: int, 
     is_near = distances < NEAR_CELLS * world.cell_size
     for first, end in np.flatnonzero(np.diff(is_near, prepend=False, append=False)).reshape(-1, 2):
         stay = slice(first, end)
-        outcome: Outcome = "left" if end < len(poses) else "hit" if hit_step else "stayed"
+        outcome: Ending = "left" if end < len(poses) else "hit" if hit_step else "stayed"
         ahead = dx[stay] * np.cos(poses[stay, 2]) + dy[stay] * np.sin(poses[stay, 2])
         if outcome == "hit" or np.any(ahead > distances[stay] * math.cos(math.radians(world.field_of_view_deg / 2))):
             return Encounter(is_small, outcome, distances[stay].copy(), _reversals(poses[stay]))
@@ -99,7 +101,7 @@ def pattern(encounters: Sequence[Encounter]) -> Pattern:
     )
 
 
-def _reversals(poses: Floats) -> NDArray[np.intp]:
+def _reversals(poses: Singles) -> NDArray[np.intp]:
     if len(poses) < 2:
         return np.empty(0, np.intp)
     moves = np.diff(poses[:, 0]) * np.cos(poses[1:, 2]) + np.diff(poses[:, 1]) * np.sin(poses[1:, 2])

@@ -15,12 +15,12 @@ from noctule.errors import BadInput
 from noctule.progress import Report, silent
 from noctule.runs.folder import Figures, RunFolder
 from noctule.runs.loop import Search, run_search
-from noctule_sim.arena.world import World, preset_world
+from noctule_sim.arena.world import ArenaWorld, preset_world
 from noctule_sim.spec.settings import overridden
 
 MAX_WEIGHTS_AT_ONCE = 50_000_000
 
-SearchSettings = TypeVar("SearchSettings", PaperSettings, IslandSettings)
+MethodSettings = TypeVar("MethodSettings", PaperSettings, IslandSettings)
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Experiment:
 
 
 @dataclass(frozen=True)
-class Evolved:
+class EvolvedAgent:
     agent: Agent
     history: list[Figures]
     folder: Path | None = None
@@ -67,7 +67,7 @@ def evolve(
     resume: bool = False,
     force: bool = False,
     report: Report = silent,
-) -> Evolved:
+) -> EvolvedAgent:
     """With `out`, the agent is saved there and the run is checkpointed beside it."""
     folder = experiment.claim(out, seed, resume=resume, force=force) if out else None
     search: Search[Population, Any, Any] = experiment.search
@@ -76,15 +76,17 @@ def evolve(
     agent = Agent(experiment.search.world, last.parents[0, 0], origin)
     if out:
         save_agent(agent, out)
-    return Evolved(agent, history, folder.path if folder else None)
+    return EvolvedAgent(agent, history, folder.path if folder else None)
 
 
-def _changed(world: World, kind: type[SearchSettings], changes: Mapping[str, object]) -> tuple[World, SearchSettings]:
+def _changed(
+    world: ArenaWorld, kind: type[MethodSettings], changes: Mapping[str, object]
+) -> tuple[ArenaWorld, MethodSettings]:
     """The two are checked as one, so that a misspelt key is compared with the keys of both."""
-    both = create_model("Choices", __base__=(World, kind)).model_validate(world.model_dump())
+    both = create_model("Choices", __base__=(ArenaWorld, kind)).model_validate(world.model_dump())
     values = overridden(both, changes).model_dump()
     search = kind(**{key: values.pop(key) for key in kind.model_fields})
-    world = World(**values)
+    world = ArenaWorld(**values)
     weights = world.weight_count * search.population * getattr(search, "islands", 1)
     if weights > MAX_WEIGHTS_AT_ONCE:
         raise BadInput(

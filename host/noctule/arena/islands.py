@@ -14,8 +14,9 @@ from pydantic import Field
 from noctule.arena.mutation import smooth_noise
 from noctule.arena.population import Population, PopulationSearch, best_first, fitness
 from noctule_sim.arena.engine import live
-from noctule_sim.arena.layouts import Floats, random_layouts
-from noctule_sim.arena.world import World
+from noctule_sim.arena.layouts import random_layouts
+from noctule_sim.arena.world import ArenaWorld
+from noctule_sim.kernels.arrays import Floats, Singles
 from noctule_sim.spec.settings import Settings
 
 _FIRST_SPREAD = 2.0
@@ -54,11 +55,11 @@ class IslandSettings(Settings):
 
 
 @dataclass(frozen=True)
-class Brood:
+class Offspring:
     """Some of an island's children, still to be bred: the breeding too is then spread over the cores."""
 
     island: int
-    parents: Floats
+    parents: Singles
     children: NDArray[np.intp]
     """Their numbers within the island. The parents take turns."""
     mutation: float
@@ -67,13 +68,13 @@ class Brood:
     seed: int
 
 
-Tested = tuple[Floats, NDArray[np.float64]]
+Tested = tuple[Singles, Floats]
 """Children's weights, and the mean fitness of each."""
 
 
 @dataclass(frozen=True)
 class IslandSearch(PopulationSearch):
-    world: World
+    world: ArenaWorld
     settings: IslandSettings
 
     @property
@@ -83,7 +84,7 @@ class IslandSearch(PopulationSearch):
     def start(self, rng: np.random.Generator) -> Population:
         return Population(0, np.zeros((self.settings.islands, 1, self.world.weight_count), np.float32), {})
 
-    def ask(self, state: Population, rng: np.random.Generator) -> list[Brood]:
+    def ask(self, state: Population, rng: np.random.Generator) -> list[Offspring]:
         settings, progress = self.settings, state.generation / (self.generations - 1)
         if progress == 1:
             finalists = state.parents[:1]
@@ -99,16 +100,16 @@ class IslandSearch(PopulationSearch):
             rng,
         )
 
-    def evaluate(self, candidate: Brood) -> Tested:
-        brood, rng = candidate, np.random.default_rng(candidate.seed)
-        world = self.world.model_copy(update={"life_steps": brood.life_steps})
-        weights = brood.parents[brood.children % len(brood.parents)]
-        weights = weights + brood.mutation * smooth_noise(world, len(weights), rng)
-        agents = np.repeat(np.arange(len(weights)), brood.lives)
+    def evaluate(self, candidate: Offspring) -> Tested:
+        offspring, rng = candidate, np.random.default_rng(candidate.seed)
+        world = self.world.model_copy(update={"life_steps": offspring.life_steps})
+        weights = offspring.parents[offspring.children % len(offspring.parents)]
+        weights = weights + offspring.mutation * smooth_noise(world, len(weights), rng)
+        agents = np.repeat(np.arange(len(weights)), offspring.lives)
         hit_steps = live(world, weights, random_layouts(world, len(agents), rng), agents)
-        return weights, fitness(world, hit_steps).reshape(-1, brood.lives).mean(axis=1)
+        return weights, fitness(world, hit_steps).reshape(-1, offspring.lives).mean(axis=1)
 
-    def tell(self, state: Population, candidates: Sequence[Brood], results: Sequence[Tested]) -> Population:
+    def tell(self, state: Population, candidates: Sequence[Offspring], results: Sequence[Tested]) -> Population:
         last = candidates[-1]
         scores = np.concatenate([result[1] for result in results]).reshape(last.island + 1, -1)
         weights = np.concatenate([result[0] for result in results]).reshape(*scores.shape, -1)
@@ -120,11 +121,11 @@ class IslandSearch(PopulationSearch):
 
 
 def _broods(
-    islands: Floats, children: int, mutation: float, lives: int, life_steps: int, rng: np.random.Generator
-) -> list[Brood]:
+    islands: Singles, children: int, mutation: float, lives: int, life_steps: int, rng: np.random.Generator
+) -> list[Offspring]:
     parts = np.array_split(np.arange(children), min(children, -(-_BROODS // len(islands))))
     return [
-        Brood(island, parents, part, mutation, lives, life_steps, int(rng.integers(2**63)))
+        Offspring(island, parents, part, mutation, lives, life_steps, int(rng.integers(2**63)))
         for island, parents in enumerate(islands)
         for part in parts
     ]

@@ -8,8 +8,9 @@ import numpy as np
 from noctule.arena.agent import Agent
 from noctule_sim.arena.block import AWAY
 from noctule_sim.arena.engine import live, trace
-from noctule_sim.arena.layouts import Floats, Layouts
-from noctule_sim.arena.world import World
+from noctule_sim.arena.layouts import Layouts
+from noctule_sim.arena.world import ArenaWorld
+from noctule_sim.kernels.arrays import Singles
 
 DIAMETERS = tuple(0.25 + 0.125 * step for step in range(11))
 TRIAL_STEPS = 500
@@ -59,7 +60,7 @@ def blind_motion(agent: Agent) -> tuple[float, float]:
     return (after[0] - before[0]) * math.cos(turn_rad) + (after[1] - before[1]) * math.sin(turn_rad), turn_rad
 
 
-def one_frame_accuracy(world: World, frames: int = 8000) -> float:
+def one_frame_accuracy(world: ArenaWorld, frames: int = 8000) -> float:
     """How often a circle's size can be told from one frame: by its width, and its shade in 100 grades.
 
     A table of the commoner size for each look is made from half of the frames and tried on the rest.
@@ -77,14 +78,14 @@ def one_frame_accuracy(world: World, frames: int = 8000) -> float:
     return float(np.mean([votes[tests[0]] > 0, votes[tests[1]] <= 0]))
 
 
-def _in_view(world: World, nearest: float, farthest: float, count: int, rng: np.random.Generator) -> Layouts:
+def _in_view(world: ArenaWorld, nearest: float, farthest: float, count: int, rng: np.random.Generator) -> Layouts:
     distances = rng.uniform(nearest, farthest, count)
     bearings = rng.uniform(-1, 1, count) * math.radians(world.field_of_view_deg / 2)
     offsets = np.stack([np.cos(bearings), np.sin(bearings)], axis=1) * distances[:, None]
     return _one_circle(world, (world.arena_size / 2 + offsets).astype(np.float32))
 
 
-def _one_circle(world: World, centres: Floats) -> Layouts:
+def _one_circle(world: ArenaWorld, centres: Singles) -> Layouts:
     start = np.array([world.arena_size / 2, world.arena_size / 2, 0], np.float32)
     return Layouts(centres[:, None], np.tile(start, (len(centres), 1)), np.ones(1, np.float32))
 

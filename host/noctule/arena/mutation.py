@@ -4,8 +4,8 @@ from functools import cache
 
 import numpy as np
 
-from noctule_sim.arena.layouts import Floats
-from noctule_sim.arena.world import MOTORS, World
+from noctule_sim.arena.world import MOTORS, ArenaWorld
+from noctule_sim.kernels.arrays import Singles
 
 _VARIANCE_BY_WIDTH = {1e-3: 0.2, 0.07: 0.4, 0.27: 0.4}
 """How a change divides among single receptors, patches and broad slopes. Widths are shares of the retina."""
@@ -13,7 +13,7 @@ _BLIND_SHARE = 0.4
 _GENTLE_TURN_RAD = 0.075
 
 
-def smooth_noise(world: World, agents: int, rng: np.random.Generator) -> Floats:
+def smooth_noise(world: ArenaWorld, agents: int, rng: np.random.Generator) -> Singles:
     """[agent, weight], each of a standard deviation of 1 at most."""
     # Neighbouring receptors change together, since a circle means much the same on either.
     white = rng.standard_normal((agents, world.receptors, world.hidden_units), np.float32)
@@ -27,7 +27,7 @@ def smooth_noise(world: World, agents: int, rng: np.random.Generator) -> Floats:
 
 
 @cache
-def _blur(receptors: int) -> Floats:
+def _blur(receptors: int) -> Singles:
     places = np.arange(receptors) / receptors
     apart = places[:, None] - places
     parts = [variance * np.exp(-((apart / width) ** 2) / 2) for width, variance in _VARIANCE_BY_WIDTH.items()]

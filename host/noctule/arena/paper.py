@@ -11,8 +11,9 @@ from pydantic import Field, model_validator
 from noctule.arena.population import Population, PopulationSearch, best_first, fitness
 from noctule_sim.arena.block import BLOCK
 from noctule_sim.arena.engine import live
-from noctule_sim.arena.layouts import Floats, Layouts, random_layouts
-from noctule_sim.arena.world import MOTORS, World
+from noctule_sim.arena.layouts import Layouts, random_layouts
+from noctule_sim.arena.world import MOTORS, ArenaWorld
+from noctule_sim.kernels.arrays import Singles
 from noctule_sim.spec.settings import Settings
 
 
@@ -41,13 +42,13 @@ class PaperSettings(Settings):
 class Cohort:
     """Agents that live once, each in its own layout."""
 
-    weights: Floats
+    weights: Singles
     layouts: Layouts
 
 
 @dataclass(frozen=True)
 class PaperSearch(PopulationSearch):
-    world: World
+    world: ArenaWorld
     settings: PaperSettings
 
     @property
@@ -78,10 +79,10 @@ class PaperSearch(PopulationSearch):
         figures = {"best_fitness": float(scores.max()), "mean_fitness": float(scores.mean())}
         return Population(state.generation + 1, parents[None], figures)
 
-    def _children(self, parents: Floats, rng: np.random.Generator) -> Floats:
+    def _children(self, parents: Singles, rng: np.random.Generator) -> Singles:
         """The parents take turns, best first, so the first children are the elites."""
         settings = self.settings
-        children: Floats = parents[np.arange(settings.population) % len(parents)]
+        children: Singles = parents[np.arange(settings.population) % len(parents)]
         mutants = children[settings.elites :]
         places = rng.permuted(np.indices(mutants.shape)[1], axis=1)
         is_mutated = places < round(settings.mutated_share * self.world.weight_count)

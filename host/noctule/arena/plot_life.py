@@ -15,7 +15,7 @@ from noctule.plots.animation import save_animation
 from noctule.plots.canvas import new_figure, save_figure
 from noctule.progress import Report
 from noctule_sim.arena.engine import Trace
-from noctule_sim.arena.world import World
+from noctule_sim.arena.world import ArenaWorld
 
 SMALL_COLOUR, BIG_COLOUR = "#0072b2", "#d55e00"
 
@@ -25,7 +25,7 @@ _CLOSE_UP_CELLS = 0.35
 _RETINA_STEPS = 300
 
 
-def plot_life(world: World, life: Trace, steps: int, path: Path) -> None:
+def plot_life(world: ArenaWorld, life: Trace, steps: int, path: Path) -> None:
     figure = new_figure(9, 5)
     arena, retina = figure.subplots(1, 2, width_ratios=[3, 2])
     _frame_arena(arena, world)
@@ -46,7 +46,7 @@ def plot_life(world: World, life: Trace, steps: int, path: Path) -> None:
     save_figure(figure, path)
 
 
-def animate_life(world: World, life: Trace, steps: int, path: Path, report: Report) -> None:
+def animate_life(world: ArenaWorld, life: Trace, steps: int, path: Path, report: Report) -> None:
     figure = new_figure(6.8, 4.7)
     axes = figure.subplot_mosaic("ac;ar", width_ratios=[5, 3], height_ratios=[5, 2])
     arena, close_up, retina = axes["a"], axes["c"], axes["r"]
@@ -73,7 +73,7 @@ class _Scene:
     """The circles, the agent, its view and its trail on one pair of axes."""
 
     axes: Axes
-    world: World
+    world: ArenaWorld
     life: Trace
     trail_steps: int
     magnified: float
@@ -105,12 +105,12 @@ class _Scene:
         return [self._view, self._trail, self._circles, self._body]
 
 
-def _frame_arena(axes: Axes, world: World) -> None:
+def _frame_arena(axes: Axes, world: ArenaWorld) -> None:
     axes.set(xlim=(0, world.arena_size), ylim=(0, world.arena_size), aspect="equal")
     axes.set_xlabel("circles at twice their size, hollow once hit")
 
 
-def _tally(world: World, life: Trace, step: int) -> str:
+def _tally(world: ArenaWorld, life: Trace, step: int) -> str:
     is_hit = (life.hit_steps[0] > 0) & (life.hit_steps[0] <= step)
     small, big = np.split(is_hit, [world.small_circles])
     return f"Step {step}: {small.sum()} small and {big.sum()} big hit"

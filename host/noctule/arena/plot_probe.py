@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from noctule.arena.encounters import Encounter
-from noctule.arena.evolve import Evolved
+from noctule.arena.evolve import EvolvedAgent
 from noctule.arena.plot_life import BIG_COLOUR, SMALL_COLOUR
 from noctule.arena.probe import Probe
 from noctule.plots.canvas import new_figure, save_figure
@@ -18,7 +18,7 @@ _STEPS_DRAWN = 300
 _RARE = 0.1
 
 
-def plot_fitness(evolved: Evolved, path: Path) -> None:
+def plot_fitness(evolved: EvolvedAgent, path: Path) -> None:
     title = "Preset {preset}, method {method}, seed {seed}".format(**evolved.agent.origin.model_dump())
     plot_generations(evolved.history, {"fitness": ["best_fitness", "mean_fitness"]}, path, title)
 

@@ -6,15 +6,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from noctule.runs.folder import Arrays, Figures, pack_json, unpack_json
-from noctule_sim.arena.layouts import Floats
-from noctule_sim.arena.world import World
+from noctule_sim.arena.world import ArenaWorld
+from noctule_sim.kernels.arrays import Floats, Integers, Singles
 
 
 @dataclass(frozen=True)
 class Population:
     generation: int
     """How many are finished."""
-    parents: Floats
+    parents: Singles
     """[island, rank, weight], the best island and the best parent first."""
     figures: Figures
 
@@ -36,17 +36,17 @@ class PopulationSearch:
         return Population(generation, arrays["parents"], figures)
 
 
-def count_hits(world: World, hit_steps: NDArray[np.int32]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+def count_hits(world: ArenaWorld, hit_steps: Integers) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     """The small and the big circles hit in each life."""
     small, big = np.split(hit_steps > 0, [world.small_circles], axis=1)
     return small.sum(axis=1), big.sum(axis=1)
 
 
-def fitness(world: World, hit_steps: NDArray[np.int32]) -> NDArray[np.int64]:
+def fitness(world: ArenaWorld, hit_steps: Integers) -> NDArray[np.int64]:
     small, big = count_hits(world, hit_steps)
     return small - big
 
 
-def best_first(scores: NDArray[np.float64] | NDArray[np.int64]) -> NDArray[np.intp]:
+def best_first(scores: Floats | NDArray[np.int64]) -> NDArray[np.intp]:
     """Ties keep their order, which an unstable sort would leave to the processor's vector unit."""
     return np.argsort(-scores, kind="stable")

@@ -13,14 +13,14 @@ from noctule.progress import Report, silent
 from noctule.runs.jobs import workers
 from noctule_sim.arena.engine import live
 from noctule_sim.arena.layouts import Layouts, random_layouts
-from noctule_sim.arena.world import World
+from noctule_sim.arena.world import ArenaWorld
 
 MAX_LIVES = 1_000_000
 BATCH = 256
 
 
 @dataclass(frozen=True)
-class Score:
+class AgentScore:
     small_hits: NDArray[np.int64]
     """For each life."""
     big_hits: NDArray[np.int64]
@@ -38,12 +38,14 @@ class Score:
         }
 
 
-def fresh_layouts(world: World, seed: int, batch: int = 0) -> Layouts:
+def fresh_layouts(world: ArenaWorld, seed: int, batch: int = 0) -> Layouts:
     """The layouts of lives `batch * BATCH` onward. The spawn key sets them apart from evolution's."""
     return random_layouts(world, BATCH, np.random.default_rng(np.random.SeedSequence(seed, spawn_key=[batch])))
 
 
-def score(agent: Agent, *, lives: int = 1000, seed: int = 0, jobs: int | None = None, report: Report = silent) -> Score:
+def score(
+    agent: Agent, *, lives: int = 1000, seed: int = 0, jobs: int | None = None, report: Report = silent
+) -> AgentScore:
     """More `lives` add to the same first ones."""
     if not 1 <= lives <= MAX_LIVES:
         raise BadInput(f"--lives cannot be {lives}; give 1 to {MAX_LIVES:,}.")
@@ -53,7 +55,7 @@ def score(agent: Agent, *, lives: int = 1000, seed: int = 0, jobs: int | None = 
         batches.append(hits)
         report(min(lives, len(batches) * BATCH), lives, "lives")
     small_hits, big_hits = np.concatenate(batches, axis=1)
-    return Score(small_hits, big_hits, agent.world.small_circles)
+    return AgentScore(small_hits, big_hits, agent.world.small_circles)
 
 
 def _hits(agent: Agent, seed: int, first: int, lives: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from joblib import delayed
 
-from noctule.arena.evolve import Evolved, Experiment, evolve
+from noctule.arena.evolve import EvolvedAgent, Experiment, evolve
 from noctule.arena.probe import Probe, probe
 from noctule.progress import Report, silent
 from noctule.runs.jobs import workers
@@ -16,7 +16,7 @@ from noctule.runs.jobs import workers
 class Subject:
     """One seed's agent, and what the tests found."""
 
-    evolved: Evolved
+    evolved: EvolvedAgent
     probe: Probe
 
     @property

@@ -29,11 +29,11 @@ def gcn(
     as_json: shared.Json = False,
 ) -> None:
     """Repeat the experiments of McElroy and Howells on their forked route."""
-    from noctule.gcn_paper.reproduce import Experiment, reproduce
+    from noctule.gcn_paper.reproduce import ForkSettings, reproduce
     from noctule.progress import progress_bar
     from noctule_sim.spec.settings import overridden, parse_assignments
 
-    settings = overridden(Experiment(), {"seeds": seeds, **parse_assignments(assignments)})
+    settings = overridden(ForkSettings(), {"seeds": seeds, **parse_assignments(assignments)})
     with progress_bar("Reproducing") as report:
         table = reproduce(settings, out=out, seed=seed, jobs=jobs, resume=resume, force=force, report=report)
     if as_json:
@@ -42,7 +42,7 @@ def gcn(
     means = f"Means over {settings.seeds} seeds, with their standard errors."
     print(means if settings.seeds > 1 else f"Seed {seed} alone, so there are no standard errors.", end="\n\n")
     print_table(
-        ["Experiment", "route error", "classes", "layers", "error on new scans", "steering error"],
+        ["ForkSettings", "route error", "classes", "layers", "error on new scans", "steering error"],
         (
             [
                 name,

@@ -8,7 +8,7 @@ from joblib import delayed
 
 from noctule import __version__
 from noctule.driving.drivers.model_driver import model_driver
-from noctule.driving.grounds import Grounds
+from noctule.driving.environments import Environments
 from noctule.driving.settings import DriverSearch
 from noctule.driving.training.recipes import Recipe, breeder_for
 from noctule.errors import BadInput
@@ -54,7 +54,7 @@ def evolve_driver(
         save_model(model, out)
         _plot(history, folder.path / "fitness.png")
     indices = range(settings.judging_rooms, settings.judging_rooms + settings.validation_rooms)
-    jobs_by_suite = (delayed(_validate)(model, recipe.grounds, indices, name) for name in SUITES)
+    jobs_by_suite = (delayed(_validate)(model, recipe.environments, indices, name) for name in SUITES)
     validation = workers(jobs)(jobs_by_suite)
     return EvolvedDriver(model, dict(zip(SUITES, validation, strict=True)), history)
 
@@ -68,11 +68,11 @@ def _refuse_the_hopeless(settings: DriverSearch, robot: Robot) -> None:
         )
     breeder, rng = breeder_for(settings, robot), np.random.default_rng(0)
     breeder.trimmed(breeder.random(rng), rng)
-    Grounds(settings, robot, 0).practice_rooms(2)
+    Environments(settings, robot, 0).training_rooms(2)
 
 
-def _validate(model: Model, grounds: Grounds, indices: range, suite: str) -> Figures:
-    return rates(grounds.trial(Stream.VALIDATION, indices, (suite,)).run(model_driver(model, grounds.robot)))
+def _validate(model: Model, environments: Environments, indices: range, suite: str) -> Figures:
+    return rates(environments.trial(Stream.VALIDATION, indices, (suite,)).run(model_driver(model, environments.robot)))
 
 
 def _plot(history: list[Figures], path: Path) -> None:

@@ -32,16 +32,16 @@ def draw_drive(drive: Drive, path: Path, report: Report = silent) -> None:
     if path.suffix.lower() != ".gif":
         _Trail(axes, drive).show(last)
         for slot in np.linspace(last, 0, _POSES_IN_A_STILL, endpoint=False).astype(int):
-            _Figurine(axes, drive).show(slot)
+            _RobotMarker(axes, drive).show(slot)
         axes.title.set_text(caption(drive))
         save_figure(figure, path)
         return
-    trail, figurine, stride = _Trail(axes, drive), _Figurine(axes, drive), max(4, -(-last // _MOST_FRAMES))
+    trail, marker, stride = _Trail(axes, drive), _RobotMarker(axes, drive), max(4, -(-last // _MOST_FRAMES))
 
     def draw(frame: int) -> list[Artist]:
         slot = min(frame * stride, last)
         axes.title.set_text(caption(drive) if slot == last else f"{drive.seconds[slot]:.0f} s")
-        return [*trail.show(slot), *figurine.show(slot), axes.title]
+        return [*trail.show(slot), *marker.show(slot), axes.title]
 
     frames = last // stride + 1 + _STILL_FRAMES
     save_animation(figure, draw, frames, path, frames_per_s=_FRAMES_PER_S, report=report)
@@ -88,7 +88,7 @@ class _Trail:
         return [self._line, self._guarded]
 
 
-class _Figurine:
+class _RobotMarker:
     """The robot at one moment. Each cone reaches as far as its last reading, and a silent sonar has none."""
 
     def __init__(self, axes: Axes, drive: Drive) -> None:

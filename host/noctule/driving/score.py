@@ -1,4 +1,4 @@
-"""Scoring in closed loop, beside the baselines, with every driver in the same rooms and with the same luck."""
+"""Scoring in closed loop, beside the baselines, with every driver in the same rooms and with the same noise."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -11,16 +11,16 @@ from numpy.typing import NDArray
 
 from noctule.driving.drivers.model_driver import model_driver
 from noctule.driving.drivers.tree_driver import grow_tree
-from noctule.driving.grounds import Grounds
+from noctule.driving.environments import Environments
 from noctule.errors import BadInput
 from noctule.gcn.model import Model
 from noctule.progress import Report, silent
 from noctule.runs.jobs import workers
-from noctule_sim.rooms.outline import Floats
+from noctule_sim.kernels.arrays import Floats
 from noctule_sim.rooms.room import Room
 from noctule_sim.rooms.scenery import Scenery
 from noctule_sim.rooms.suites import Stream
-from noctule_sim.sonar.bodies import COLLISION, GOAL, OUTCOMES, TIME_OUT, draw_luck
+from noctule_sim.sonar.bodies import COLLISION, GOAL, OUTCOMES, TIME_OUT, draw_noise
 from noctule_sim.sonar.observations import Controller
 from noctule_sim.sonar.rule import Rule
 from noctule_sim.sonar.runs import Trial, interval_95, rates
@@ -107,23 +107,23 @@ def score_driver(
 
     Several drivers, by name, are compared in the same rooms. The baselines are then the first one's.
     """
-    grounds = Grounds(world or World(), robot or Robot(), seed)
+    environments = Environments(world or World(), robot or Robot(), seed)
     subjects = {
-        name: Contender(model_driver(one, grounds.robot) if isinstance(one, Model) else one)
+        name: Contender(model_driver(one, environments.robot) if isinstance(one, Model) else one)
         for name, one in (driver if isinstance(driver, Mapping) else {SUBJECT: driver}).items()
     }
     if not subjects or subjects.keys() & set(baselines):
         raise BadInput(f"Give at least one driver, and name none of them {' or '.join(BASELINES)}.")
-    parts = _parts(where, runs, grounds, wander)
+    parts = _parts(where, runs, environments, wander)
     report(0, len(parts), "preparing the drivers")
     first = next(iter(subjects.values())).driver
-    contenders = subjects | {name: _baseline(name, first, grounds) for name in baselines}
+    contenders = subjects | {name: _baseline(name, first, environments) for name in baselines}
     conditions = {USUAL: {}, **(STRESSES if stress else {})}
     ends = np.cumsum([len(indices) for _, indices in parts])
-    luck = np.split(draw_luck(np.random.default_rng(seed), ends[-1]), ends[:-1])
+    noise = np.split(draw_noise(np.random.default_rng(seed), ends[-1]), ends[:-1])
     work = (
-        delayed(_drive)(grounds, place, indices, own_luck, wander, conditions, contenders)
-        for (place, indices), own_luck in zip(parts, luck, strict=True)
+        delayed(_drive)(environments, place, indices, own_noise, wander, conditions, contenders)
+        for (place, indices), own_noise in zip(parts, noise, strict=True)
     )
     results = []
     for result in workers(jobs)(work):
@@ -143,20 +143,22 @@ def score_driver(
     )
 
 
-def _parts(where: str | Sequence[Room], runs: int, grounds: Grounds, wander: bool) -> list[tuple[str | Room, range]]:
+def _parts(
+    where: str | Sequence[Room], runs: int, environments: Environments, wander: bool
+) -> list[tuple[str | Room, range]]:
     places: list[str | Room] = [where] if isinstance(where, str) else list(where)
     if not 1 <= runs * len(places) <= MAX_RUNS:
         raise BadInput(f"A score takes 1 to {MAX_RUNS:,} runs, not {runs * len(places):,}; change --rooms.")
     for place in places:
         if isinstance(place, str):
-            grounds.rooms(Stream.TEST, range(1), (place,))
+            environments.rooms(Stream.TEST, range(1), (place,))
         elif place.goal is None and not wander:
             raise BadInput(f"{place.name}: goal is missing; add it, or score with --wander.")
     starts = range(0, runs, _RUNS_A_JOB)
     return [(place, range(start, min(start + _RUNS_A_JOB, runs))) for place in places for start in starts]
 
 
-def _baseline(name: str, driver: Controller, grounds: Grounds) -> Contender:
+def _baseline(name: str, driver: Controller, environments: Environments) -> Contender:
     if name == "rule":
         return Contender(Rule())
     if name == "guard_off":
@@ -164,26 +166,26 @@ def _baseline(name: str, driver: Controller, grounds: Grounds) -> Contender:
     if name != "tree":
         raise BadInput(f"There is no baseline {name!r}; choose from rule, tree and guard_off.")
     # The tree learns in ordinary training rooms, from the driver unless the rule drives them far better.
-    lessons = grounds.lessons(_TREE_ROOMS)
-    trial = replace(lessons[0], luck=lessons[0].luck[: _TREE_ROOMS // 2])
+    trials = environments.demonstration_trials(_TREE_ROOMS)
+    trial = replace(trials[0], noise=trials[0].noise[: _TREE_ROOMS // 2])
     own_rate, rule_rate = (rates(trial.run(teacher, slots=2))["goal_rate"] for teacher in (driver, Rule()))
     teacher = Rule() if rule_rate > own_rate + _LOST_IN_COPYING_THE_RULE else driver
-    return Contender(grow_tree(teacher, lessons, _TREE_EXAMPLES, grounds.seed))
+    return Contender(grow_tree(teacher, trials, _TREE_EXAMPLES, environments.seed))
 
 
 def _drive(
-    grounds: Grounds,
+    environments: Environments,
     place: str | Room,
     indices: range,
-    luck: Floats,
+    noise: Floats,
     wander: bool,
     conditions: dict[str, dict[str, object]],
     contenders: dict[str, Contender],
 ) -> dict[tuple[str, str], NDArray[np.void]]:
-    scenery = Scenery.of(grounds.rooms(Stream.TEST, indices, (place,)) if isinstance(place, str) else [place])
+    scenery = Scenery.of(environments.rooms(Stream.TEST, indices, (place,)) if isinstance(place, str) else [place])
     ended = {}
     for condition, changes in conditions.items():
-        trial = Trial(scenery, grounds.robot, grounds.world.model_copy(update=changes), luck, wander)
+        trial = Trial(scenery, environments.robot, environments.world.model_copy(update=changes), noise, wander)
         for name, (driver, guarded) in contenders.items():
             ended[condition, name] = repack_fields(trial.run(driver, guarded=guarded)[_KEPT])
     return ended

@@ -6,11 +6,10 @@ import numpy as np
 
 from noctule.driving.drivers.model_driver import model_driver
 from noctule.gcn.model import Model
-from noctule_sim.kernels.arrays import Integers
-from noctule_sim.rooms.outline import Floats
+from noctule_sim.kernels.arrays import Floats, Integers
 from noctule_sim.rooms.room import Room
 from noctule_sim.rooms.scenery import Scenery
-from noctule_sim.sonar.bodies import OUTCOMES, Bodies, draw_luck
+from noctule_sim.sonar.bodies import OUTCOMES, Bodies, draw_noise
 from noctule_sim.sonar.observations import Controller
 from noctule_sim.sonar.runs import Trial
 from noctule_sim.spec.physics import Physics
@@ -52,8 +51,8 @@ def trace_drive(
     """The drive at index `run` of a score under `seed`: its run `run + 1`. With no goal, the robot wanders."""
     robot, physics, wander = robot or Robot(), physics or Physics(), wander or room.goal is None
     driver = model_driver(driver, robot) if isinstance(driver, Model) else driver
-    luck = draw_luck(np.random.default_rng(seed), run + 1)[run:]
-    fleet = Trial(Scenery.of([room]), robot, physics, luck, wander).fleet()
+    noise = draw_noise(np.random.default_rng(seed), run + 1)[run:]
+    fleet = Trial(Scenery.of([room]), robot, physics, noise, wander).fleet()
     bodies: list[Bodies] = []
     distances, choices = [], []
     while not bodies or not bodies[-1]["outcome"][0]:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from noctule_fw.model.model_file import MAX_ADDRESSES, MAX_GROUP_NEURONS
+from noctule_sim.kernels.arrays import Bytes, Integers
 
 PAPER_COLUMNS = 6
 
@@ -55,11 +56,11 @@ class Matrix:
     def rows(self) -> int:
         return len(self.cells) // self.columns
 
-    def encode(self, inputs: NDArray[np.integer]) -> NDArray[np.uint8]:
+    def encode(self, inputs: NDArray[np.integer]) -> Bytes:
         """One row of cell values for each row of inputs."""
         sources, levels = np.array([cell[:2] for cell in self.cells], np.int16).T
         values = inputs.T[sources]  # by position, which is how the kernels read them
-        symbols: NDArray[np.uint8] = (values > levels[:, None]).view(np.uint8)
+        symbols: Bytes = (values > levels[:, None]).view(np.uint8)
         for position, cell in enumerate(self.cells):
             if isinstance(cell, GrayBit):
                 steps = np.clip(values[position] // cell.step, 0, (1 << cell.width) - 1)
@@ -70,9 +71,9 @@ class Matrix:
 class Group(NamedTuple):
     """One group's neurons as arrays for the kernels. Neurons run by position, then by layer."""
 
-    taps: NDArray[np.int32]
+    taps: Integers
     """[position, layer, offset]: the position that is read, or -1 past the layer's last offset."""
-    first_rows: NDArray[np.int32]
+    first_rows: Integers
     """[position, layer]: the row of the group's table that holds the neuron's address 0."""
     base: int
     table_rows: int

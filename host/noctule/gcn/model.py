@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from noctule.errors import BadInput
 from noctule.gcn.architecture import Architecture
 from noctule_fw.control.state import NO_ECHO_MM
+from noctule_sim.kernels.arrays import Bytes
 
 _ROWS_AT_ONCE = 8192  # bounds the memory, whatever the log's length
 
@@ -31,7 +32,7 @@ class Model:
     sensors: tuple[Sensor, ...]
     classes: tuple[SteeringClass, ...]
     architecture: Architecture
-    scores: NDArray[np.uint8]
+    scores: Bytes
     """[table row, class]: the Pre group's rows, then the Main group's."""
     signals: tuple[str, ...] = ()
     """The names of the inputs that follow the sensors."""

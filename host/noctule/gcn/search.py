@@ -18,7 +18,7 @@ class Ranked(NamedTuple):
     verdict: Figures
 
 
-Population = list[Ranked]
+Ranking = list[Ranked]
 """Best first."""
 
 
@@ -40,10 +40,10 @@ class ArchitectureSearch:
     breeds: bool = True
     """False makes it a random search with the same budget."""
 
-    def start(self, rng: Generator) -> Population:
+    def start(self, rng: Generator) -> Ranking:
         return []
 
-    def ask(self, state: Population, rng: Generator) -> list[Genome]:
+    def ask(self, state: Ranking, rng: Generator) -> list[Genome]:
         parents = [genome for genome, _ in state[: max(2, round(self.population * self.parent_share))]]
         known = {genome for genome, _ in state}
         children = []
@@ -67,11 +67,11 @@ class ArchitectureSearch:
     def evaluate(self, candidate: Genome) -> Figures:
         return self.judge(candidate)
 
-    def tell(self, state: Population, candidates: Sequence[Genome], results: Sequence[Figures]) -> Population:
+    def tell(self, state: Ranking, candidates: Sequence[Genome], results: Sequence[Figures]) -> Ranking:
         population = state[: self.elites] + list(map(Ranked, candidates, results))
         return sorted(population, key=lambda ranked: (ranked.verdict["fitness"], ranked.verdict["table_bytes"]))
 
-    def figures(self, state: Population) -> Figures:
+    def figures(self, state: Ranking) -> Figures:
         genome, verdict = state[0]
         return {
             **{f"best_{name}": value for name, value in verdict.items()},
@@ -80,13 +80,13 @@ class ArchitectureSearch:
             "mean_fitness": fmean(ranked.verdict["fitness"] for ranked in state),
         }
 
-    def status(self, state: Population) -> str:
+    def status(self, state: Ranking) -> str:
         return self.describe(state[0].verdict)
 
-    def pack(self, state: Population) -> Arrays:
+    def pack(self, state: Ranking) -> Arrays:
         return {"population": pack_json([(asdict(genome), verdict) for genome, verdict in state])}
 
-    def unpack(self, arrays: Arrays) -> Population:
+    def unpack(self, arrays: Arrays) -> Ranking:
         return [Ranked(Genome.from_json(genome), verdict) for genome, verdict in unpack_json(arrays["population"])]
 
 

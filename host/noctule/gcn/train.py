@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from noctule.gcn.architecture import Architecture, Group
 from noctule.gcn.recall import run_group, table_rows
+from noctule_sim.kernels.arrays import Bytes, Integers, Singles, Unsigned
 from noctule_sim.kernels.jit import kernel
 from noctule_sim.kernels.lanes import WIDTH, floor, load, maximum, minimum, spread, store
 
@@ -17,7 +18,7 @@ _REACH_BY_BITS = {1: 4.0, 2: 7.0, 4: 16.0}
 
 
 @dataclass(frozen=True)
-class Lesson:
+class Descent:
     """How error-driven scores are learned."""
 
     updates: int
@@ -28,12 +29,10 @@ class Lesson:
     """The share of labels presumed wrong. A row that the tables flatly contradict then barely moves them."""
 
 
-def train_set_cells(
-    architecture: Architecture, symbols: NDArray[np.uint8], labels: NDArray[np.intp]
-) -> NDArray[np.uint8]:
+def train_set_cells(architecture: Architecture, symbols: Bytes, labels: NDArray[np.intp]) -> Bytes:
     """In one shot: a cell holds the set of classes that were seen at its address."""
 
-    def seen(group: Group, inputs: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    def seen(group: Group, inputs: Bytes) -> Bytes:
         cells = np.zeros((group.table_rows, architecture.classes), np.uint8)
         _mark_seen(table_rows(group, inputs), labels, cells)
         return cells
@@ -54,23 +53,23 @@ def logits_per_step(architecture: Architecture) -> float:
 
 def train_scores(
     architecture: Architecture,
-    symbols: NDArray[np.uint8],
+    symbols: Bytes,
     labels: NDArray[np.intp],
     weights: NDArray[np.floating],
-    lesson: Lesson,
-) -> NDArray[np.uint8]:
+    descent: Descent,
+) -> Bytes:
     """Scores whose sums are the logits of the labels. The Main group learns what the Pre group gets wrong."""
-    order = _shuffled_rows(len(labels), lesson.updates, lesson.seed)
+    order = _shuffled_rows(len(labels), descent.updates, descent.seed)
     pre = architecture.pre_group()
     top = (1 << architecture.bits) - 1
     step_logits = logits_per_step(architecture)
     lanes = -(-architecture.classes // WIDTH) * WIDTH
     row_weights = (weights / weights.mean()).astype(np.float32)
 
-    def learn(group: Group, addressed: NDArray[np.uint32], head_start: NDArray[np.int32]) -> NDArray[np.uint8]:
+    def learn(group: Group, addressed: Unsigned, head_start: Integers) -> Bytes:
         scores = np.full((group.table_rows, lanes), top / 2, np.float32)
-        step = lesson.rate / step_logits / addressed.shape[1]
-        settings = (float(top), step_logits, float(step), lesson.label_noise)
+        step = descent.rate / step_logits / addressed.shape[1]
+        settings = (float(top), step_logits, float(step), descent.label_noise)
         _descend(scores, addressed, head_start, labels, row_weights, order, settings)
         return np.asarray(np.floor(scores[:, : architecture.classes] + 0.5), np.uint8)
 
@@ -89,7 +88,7 @@ def _shuffled_rows(rows: int, updates: int, seed: int) -> NDArray[np.int64]:
 
 
 @kernel()
-def _mark_seen(addressed: NDArray[np.uint32], labels: NDArray[np.intp], cells: NDArray[np.uint8]) -> None:
+def _mark_seen(addressed: Unsigned, labels: NDArray[np.intp], cells: Bytes) -> None:
     for row in range(len(labels)):
         for neuron in range(addressed.shape[1]):
             cells[addressed[row, neuron], labels[row]] = 1
@@ -97,11 +96,11 @@ def _mark_seen(addressed: NDArray[np.uint32], labels: NDArray[np.intp], cells: N
 
 @kernel()
 def _descend(
-    scores: NDArray[np.float32],
-    addressed: NDArray[np.uint32],
-    head_start: NDArray[np.int32],
+    scores: Singles,
+    addressed: Unsigned,
+    head_start: Integers,
     labels: NDArray[np.intp],
-    weights: NDArray[np.float32],
+    weights: Singles,
     order: NDArray[np.int64],
     settings: tuple[float, float, float, float],
 ) -> None:

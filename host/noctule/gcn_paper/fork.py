@@ -20,6 +20,7 @@ from noctule.gcn.search import paper_fitness
 from noctule.runs.folder import Figures
 from noctule_fw.control.slot import take_bearing
 from noctule_fw.robot.pilot import Pilot
+from noctule_sim.kernels.arrays import Integers
 from noctule_sim.rooms.room import Room
 from noctule_sim.sonar.rover import Rover
 from noctule_sim.spec.robot import Robot
@@ -71,7 +72,7 @@ class ForkJudge:
         return mark(class_totals(architecture, self.training.teach(architecture), scans.symbols), scans.steer_deg)
 
 
-def mark(totals: NDArray[np.int32], right_deg: NDArray[np.number]) -> Marks:
+def mark(totals: Integers, right_deg: NDArray[np.number]) -> Marks:
     """A step's recognition rate is the winning class's share of all the votes."""
     classes = totals.shape[1]
     totals, right_deg = totals.reshape(-1, len(ROUTES), STEPS, classes), right_deg.reshape(-1, len(ROUTES), STEPS)

@@ -28,7 +28,7 @@ Summary = dict[str, float | None]
 _FILES = ("table.csv", "seeds.csv", "generations.csv", "results.png", "route.png", "settings.json", OPTIONS_FILE)
 
 
-class Experiment(Settings):
+class ForkSettings(Settings):
     seeds: int = Field(default=10, ge=1, le=1000)
     generations: int = Field(default=30, ge=1, le=10_000)
     population: int = Field(default=30, ge=5, le=1000)
@@ -52,13 +52,13 @@ ARMS = {
 }
 
 
-class Outcome(NamedTuple):
+class SeedResult(NamedTuple):
     history: list[Figures]
     best: Figures
 
 
 def reproduce(
-    settings: Experiment | None = None,
+    settings: ForkSettings | None = None,
     *,
     out: Path | None = None,
     seed: int = 0,
@@ -68,7 +68,7 @@ def reproduce(
     report: Report = silent,
 ) -> dict[str, Summary]:
     """Each arm's means over the seeds from `seed` on. Standard errors end in `_se`, and one seed's are None."""
-    settings = settings or Experiment()
+    settings = settings or ForkSettings()
     seeds = range(seed, seed + settings.seeds)
     keys = [(name, seed) for name in ARMS for seed in seeds]
     stages: dict[tuple[str, int], RunFolder] = {}
@@ -78,7 +78,7 @@ def reproduce(
         folder = RunFolder.claim(out / "table.csv", described, resume=resume, force=force)
         stages = {(name, seed): folder.stage(f"{name.replace(' ', '-')}-seed-{seed}") for name, seed in keys}
     saved = ((key, stage.load()) for key, stage in stages.items())
-    outcomes = {key: Outcome(done.history, unpack_json(done.state["best"])) for key, done in saved if done}
+    outcomes = {key: SeedResult(done.history, unpack_json(done.state["best"])) for key, done in saved if done}
     left = [key for key in keys if key not in outcomes]
     report(len(outcomes), len(keys), "recording the route")
     judges = {seed: ForkJudge.recorded(settings.passes, np.random.default_rng(seed)) for seed in seeds}
@@ -95,7 +95,7 @@ def reproduce(
     return table
 
 
-def _run(settings: Experiment, arm: Arm, judge: ForkJudge, seed: int) -> Outcome:
+def _run(settings: ForkSettings, arm: Arm, judge: ForkJudge, seed: int) -> SeedResult:
     sonars = len(judge.robot.sonar)
     breeder = PaperBreeder(partial(_fits_a_file, sonars), arm.class_counts, [paper_shape(sonars)])
     sizes = settings.generations, settings.population, arm.elites
@@ -106,7 +106,7 @@ def _run(settings: Experiment, arm: Arm, judge: ForkJudge, seed: int) -> Outcome
     genome, verdict = population[0]
     new = judge.marks(genome, judge.new)
     fresh = {"new_error": new.error, "new_wrong_share": new.wrong_share, "steering_error_deg": new.steering_error_deg}
-    return Outcome(history, {**verdict, "classes": genome.classes, "layers": genome.layers, **fresh})
+    return SeedResult(history, {**verdict, "classes": genome.classes, "layers": genome.layers, **fresh})
 
 
 def _fits_a_file(sonars: int, genome: Genome) -> bool:
@@ -123,7 +123,7 @@ def _summary(rows: list[Figures]) -> Summary:
     return summary
 
 
-def _save(out: Path, table: dict[str, Summary], outcomes: dict[tuple[str, int], Outcome]) -> None:
+def _save(out: Path, table: dict[str, Summary], outcomes: dict[tuple[str, int], SeedResult]) -> None:
     named = [({"experiment": name, "seed": seed}, outcome) for (name, seed), outcome in outcomes.items()]
     write_csv(out / "table.csv", [{"experiment": name, **row} for name, row in table.items()])
     write_csv(out / "seeds.csv", [{**key, **outcome.best} for key, outcome in named])

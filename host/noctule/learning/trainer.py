@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from noctule.gcn.architecture import PAPER_COLUMNS, Architecture, Matrix, Threshold, paper_distance_cells
 from noctule.gcn.genome import Genome
 from noctule.gcn.recall import class_totals
-from noctule.gcn.train import Lesson, train_scores, train_set_cells
+from noctule.gcn.train import Descent, train_scores, train_set_cells
 from noctule.runs.jobs import workers
 
 FOLDS = 4
@@ -110,4 +110,4 @@ class Trainer:
     ) -> NDArray[np.uint8]:
         if self.set_cells:
             return train_set_cells(architecture, symbols, labels)
-        return train_scores(architecture, symbols, labels, class_weights(labels, balance), Lesson(updates, self.seed))
+        return train_scores(architecture, symbols, labels, class_weights(labels, balance), Descent(updates, self.seed))

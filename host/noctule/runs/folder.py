@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from noctule import __version__
 from noctule.errors import BadInput
 from noctule.files import claim, claim_folder, write_csv, write_json, write_whole
+from noctule_sim.kernels.arrays import Bytes
 
 Arrays = Mapping[str, NDArray[Any]]
 Figures = dict[str, float]
@@ -141,10 +142,10 @@ def _holds_a_run(folder: Path) -> BadInput:
     return BadInput(f"{folder} holds a run; add --resume to finish it, or --force to start anew.")
 
 
-def pack_json(value: object) -> NDArray[np.uint8]:
+def pack_json(value: object) -> Bytes:
     """Plain values as an array that a checkpoint can hold."""
     return np.frombuffer(json.dumps(value).encode(), np.uint8)
 
 
-def unpack_json(packed: NDArray[np.uint8]) -> Any:  # noqa: ANN401
+def unpack_json(packed: Bytes) -> Any:  # noqa: ANN401
     return json.loads(packed.tobytes())

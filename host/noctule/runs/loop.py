@@ -12,10 +12,10 @@ from noctule.runs.jobs import workers
 
 State = TypeVar("State")
 Candidate = TypeVar("Candidate")
-Result = TypeVar("Result")
+Evaluation = TypeVar("Evaluation")
 
 
-class Search(Protocol[State, Candidate, Result]):
+class Search(Protocol[State, Candidate, Evaluation]):
     """An evolution with all its state in `State`, and all its randomness from the `rng` that it is given."""
 
     @property
@@ -27,10 +27,10 @@ class Search(Protocol[State, Candidate, Result]):
     def ask(self, state: State, rng: np.random.Generator) -> Sequence[Candidate]:
         """The next pieces of work. One that needs randomness carries its own seed."""
 
-    def evaluate(self, candidate: Candidate) -> Result:
+    def evaluate(self, candidate: Candidate) -> Evaluation:
         """Runs in a thread, so it changes nothing shared and spends its time in kernels."""
 
-    def tell(self, state: State, candidates: Sequence[Candidate], results: Sequence[Result]) -> State:
+    def tell(self, state: State, candidates: Sequence[Candidate], results: Sequence[Evaluation]) -> State:
         """The state after this generation."""
 
     def figures(self, state: State) -> Figures:
@@ -45,7 +45,7 @@ class Search(Protocol[State, Candidate, Result]):
 
 
 def run_search(
-    search: Search[State, Candidate, Result],
+    search: Search[State, Candidate, Evaluation],
     *,
     seed: int,
     jobs: int | None = None,

@@ -10,8 +10,9 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from noctule_sim.arena.layouts import Floats, Layouts
-from noctule_sim.arena.world import MOTORS, World
+from noctule_sim.arena.layouts import Layouts
+from noctule_sim.arena.world import MOTORS, ArenaWorld
+from noctule_sim.kernels.arrays import Integers, Singles
 from noctule_sim.kernels.lanes import WIDTH
 
 BLOCK = 64
@@ -31,7 +32,7 @@ _ROUNDING_MARGIN = 1.001
 _CACHE_LINE = 64
 
 
-class Physics(NamedTuple):
+class WorldConstants(NamedTuple):
     """The world's numbers, in the form in which the kernels use them."""
 
     circles: int
@@ -55,12 +56,12 @@ class Physics(NamedTuple):
     """No circle whose centre is farther can be seen or hit."""
 
 
-def physics_of(world: World, diameters: Floats) -> Physics:
+def constants_of(world: ArenaWorld, diameters: Singles) -> WorldConstants:
     half_view = math.radians(world.field_of_view_deg) / 2
     body_radius = world.agent_diameter / 2
     reach = (world.max_speed + body_radius + float(diameters.max()) / 2) * _ROUNDING_MARGIN
     sight = world.fog_distance / float(_fog_scales(world, diameters).min()) * _ROUNDING_MARGIN
-    return Physics(
+    return WorldConstants(
         circles=len(diameters),
         receptors=world.receptors,
         steps=world.life_steps,
@@ -79,7 +80,7 @@ def physics_of(world: World, diameters: Floats) -> Physics:
     )
 
 
-def running_sums(world: World, weights: Floats) -> Floats:
+def running_sums(world: ArenaWorld, weights: Singles) -> Singles:
     """[agent, receptor, unit]: the input weights summed over all earlier receptors.
 
     A circle lights a run of receptors equally, so its input to a unit is one difference of these.
@@ -90,7 +91,7 @@ def running_sums(world: World, weights: Floats) -> Floats:
     return sums
 
 
-def new_blocks(world: World, weights: Floats, agents: NDArray[np.intp], layouts: Layouts) -> NDArray[np.void]:
+def new_blocks(world: ArenaWorld, weights: Singles, agents: NDArray[np.intp], layouts: Layouts) -> NDArray[np.void]:
     """Life `i` is that of `weights[agents[i]]` in layout `i`."""
     lives, circles = len(layouts), len(layouts.diameters)
     blocks = _aligned_zeros((-(-lives // BLOCK),), _block_type(_capacity(circles), world.hidden_units))
@@ -106,9 +107,9 @@ def new_blocks(world: World, weights: Floats, agents: NDArray[np.intp], layouts:
     return blocks
 
 
-def hit_steps(blocks: NDArray[np.void], layouts: Layouts) -> NDArray[np.int32]:
+def hit_steps(blocks: NDArray[np.void], layouts: Layouts) -> Integers:
     """[life, circle]"""
-    by_life: NDArray[np.int32] = blocks["hit_step"].reshape(len(blocks), -1, BLOCK).transpose(0, 2, 1)
+    by_life: Integers = blocks["hit_step"].reshape(len(blocks), -1, BLOCK).transpose(0, 2, 1)
     return by_life[..., : len(layouts.diameters)].reshape(len(blocks) * BLOCK, -1)[: len(layouts)]
 
 
@@ -116,7 +117,7 @@ def new_sightings(circles: int) -> NDArray[np.void]:
     return _aligned_zeros((1,), _sightings_type(_capacity(circles)))
 
 
-def _fog_scales(world: World, diameters: Floats) -> Floats:
+def _fog_scales(world: ArenaWorld, diameters: Singles) -> Singles:
     """How many times its true distance each circle seems to be, going by its shade."""
     if world.fog != "swapped":
         return np.ones_like(diameters)

@@ -8,19 +8,20 @@ from numpy.typing import NDArray
 from noctule_sim.arena.block import (
     BLOCK,
     Block,
-    Physics,
     Sightings,
+    WorldConstants,
+    constants_of,
     hit_steps,
     new_blocks,
     new_sightings,
-    physics_of,
     running_sums,
 )
-from noctule_sim.arena.layouts import Floats, Layouts
+from noctule_sim.arena.layouts import Layouts
 from noctule_sim.arena.motion import advance, remove_touched, turn
 from noctule_sim.arena.network import feed_hidden, feed_motors
 from noctule_sim.arena.retina import look, paint
-from noctule_sim.arena.world import World
+from noctule_sim.arena.world import ArenaWorld
+from noctule_sim.kernels.arrays import Integers, Singles
 from noctule_sim.kernels.jit import kernel
 from noctule_sim.kernels.lanes import inlined
 
@@ -32,15 +33,15 @@ class Trace:
     """Lives step by step. Step `t` sees `retinas[t - 1]` from `poses[t - 1]` and ends at `poses[t]`."""
 
     layouts: Layouts
-    hit_steps: NDArray[np.int32]
+    hit_steps: Integers
     """[life, circle], as `live` gives them."""
-    poses: Floats
+    poses: Singles
     """[life, step, (x, y, heading)]"""
-    retinas: Floats
+    retinas: Singles
     """[life, step, receptor], from left to right. Empty unless asked for."""
 
 
-def live(world: World, weights: Floats, layouts: Layouts, agents: NDArray[np.intp] | None = None) -> NDArray[np.int32]:
+def live(world: ArenaWorld, weights: Singles, layouts: Layouts, agents: NDArray[np.intp] | None = None) -> Integers:
     """[life, circle]: the step, from 1, at which each circle was hit, or 0.
 
     `weights` is one agent's, or a row for each agent with `agents` naming the row of each life.
@@ -50,14 +51,14 @@ def live(world: World, weights: Floats, layouts: Layouts, agents: NDArray[np.int
     return np.concatenate([_run(world, weights, layouts[part], agents[part]).hit_steps for part in parts])
 
 
-def trace(world: World, weights: Floats, layouts: Layouts, *, retinas: bool = False) -> Trace:
+def trace(world: ArenaWorld, weights: Singles, layouts: Layouts, *, retinas: bool = False) -> Trace:
     """The same lives as `live` gives one agent, recorded."""
     return _run(world, weights, layouts, np.zeros(len(layouts), np.intp), poses=True, retinas=retinas)
 
 
 def _run(
-    world: World,
-    weights: Floats,
+    world: ArenaWorld,
+    weights: Singles,
     layouts: Layouts,
     agents: NDArray[np.intp],
     *,
@@ -71,15 +72,15 @@ def _run(
     blocks = new_blocks(world, weights, agents, layouts)
     all_poses = np.zeros((len(layouts), (world.life_steps + 1) * poses, 3), np.float32)
     all_retinas = np.zeros((len(layouts), (world.life_steps + 1) * retinas, world.receptors), np.float32)
-    physics, sums = physics_of(world, layouts.diameters), running_sums(world, weights)
+    constants, sums = constants_of(world, layouts.diameters), running_sums(world, weights)
     retina, depths = np.zeros((2, world.receptors), np.float32)
-    _live_blocks(blocks, new_sightings(physics.circles), physics, sums, retina, depths, all_poses, all_retinas)
+    _live_blocks(blocks, new_sightings(constants.circles), constants, sums, retina, depths, all_poses, all_retinas)
     return Trace(layouts, hit_steps(blocks, layouts), all_poses, all_retinas)
 
 
 @inlined
 def _record(
-    block: Block, sightings: Sightings, first_life: int, step: int, depths: Floats, poses: Floats, retinas: Floats
+    block: Block, sightings: Sightings, first_life: int, step: int, depths: Singles, poses: Singles, retinas: Singles
 ) -> None:
     for life in range(block.lives):
         pose = poses[first_life + life, step]
@@ -92,26 +93,26 @@ def _record(
 def _live_blocks(
     blocks: NDArray[np.void],
     all_sightings: NDArray[np.void],
-    physics: Physics,
-    sums: Floats,
-    retina: Floats,
-    depths: Floats,
-    poses: Floats,
-    retinas: Floats,
+    constants: WorldConstants,
+    sums: Singles,
+    retina: Singles,
+    depths: Singles,
+    poses: Singles,
+    retinas: Singles,
 ) -> None:
     for index in range(len(blocks)):
         block, sightings = blocks[index], all_sightings[0]
         for word in range(len(sightings.bits)):
             sightings.bits[word] = 0
-        turn(block, physics)  # The motors are still off, so this only fills in the cosine and sine.
-        for step in range(physics.steps + 1):
-            look(block, sightings, physics)
+        turn(block, constants)  # The motors are still off, so this only fills in the cosine and sine.
+        for step in range(constants.steps + 1):
+            look(block, sightings, constants)
             if poses.size:
                 _record(block, sightings, index * BLOCK, step, depths, poses, retinas)
-            if step == physics.steps:
+            if step == constants.steps:
                 break
             feed_hidden(block, sightings, sums, retina, depths)
             feed_motors(block)
-            turn(block, physics)
-            advance(block, physics)
-            remove_touched(block, sightings, physics, step + 1)
+            turn(block, constants)
+            advance(block, constants)
+            remove_touched(block, sightings, constants, step + 1)

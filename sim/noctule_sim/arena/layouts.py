@@ -5,20 +5,19 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from noctule_sim.arena.world import World
-
-Floats = NDArray[np.float32]
+from noctule_sim.arena.world import ArenaWorld
+from noctule_sim.kernels.arrays import Floats, Singles
 
 
 @dataclass(frozen=True)
 class Layouts:
     """One layout for each life. All have the same circles, in different places."""
 
-    centres: Floats
+    centres: Singles
     """[life, circle, (x, y)]"""
-    starts: Floats
+    starts: Singles
     """[life, (x, y, heading)]"""
-    diameters: Floats
+    diameters: Singles
     """[circle]"""
 
     def __len__(self) -> int:
@@ -28,7 +27,7 @@ class Layouts:
         return Layouts(self.centres[lives], self.starts[lives], self.diameters)
 
 
-def random_layouts(world: World, lives: int, rng: np.random.Generator) -> Layouts:
+def random_layouts(world: ArenaWorld, lives: int, rng: np.random.Generator) -> Layouts:
     """The small circles come first. No agent starts in contact with a circle."""
     counts = [world.small_circles, world.big_circles]
     diameters = np.repeat(np.array([world.small_diameter, world.big_diameter], np.float32), counts)
@@ -43,20 +42,20 @@ def random_layouts(world: World, lives: int, rng: np.random.Generator) -> Layout
     return Layouts(centres, starts, diameters)
 
 
-def _centres(world: World, lives: int, rng: np.random.Generator) -> NDArray[np.float64]:
+def _centres(world: ArenaWorld, lives: int, rng: np.random.Generator) -> Floats:
     shape, radius = (lives, world.circles, 2), world.big_diameter / 2
     if world.placement == "scattered":
         return rng.uniform(radius, world.arena_size - radius, shape)
     cells = np.indices((world.grid_cells, world.grid_cells)).reshape(2, -1).T
     free = (cells[(2 * cells + 1 != world.grid_cells).any(axis=1)] + 0.5) * world.cell_size
     chosen = rng.permuted(np.tile(np.arange(len(free)), (lives, 1)), axis=1)[:, : world.circles]
-    centres: NDArray[np.float64] = free.take(chosen, axis=0)
+    centres: Floats = free.take(chosen, axis=0)
     if world.placement == "jittered":
         centres += rng.uniform(-1, 1, shape) * (world.cell_size / 2 - radius)
     return centres
 
 
-def _starts(world: World, lives: int, rng: np.random.Generator) -> NDArray[np.float64]:
+def _starts(world: ArenaWorld, lives: int, rng: np.random.Generator) -> Floats:
     starts = np.tile([world.arena_size / 2, world.arena_size / 2, 0.0], (lives, 1))
     if world.start != "centre":
         starts[:, 2] = rng.uniform(-np.pi, np.pi, lives)

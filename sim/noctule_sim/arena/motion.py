@@ -2,15 +2,15 @@
 
 import math
 
-from noctule_sim.arena.block import AWAY, BLOCK, Block, Physics, Sightings
+from noctule_sim.arena.block import AWAY, BLOCK, Block, Sightings, WorldConstants
 from noctule_sim.kernels.lanes import WIDTH, Lanes, floor, fma, inlined, load, maximum, minimum, store
 
 
 @inlined
-def turn(block: Block, physics: Physics) -> None:
+def turn(block: Block, constants: WorldConstants) -> None:
     for life in range(0, block.lives, WIDTH):
         share = load(block.motors, life + 2 * BLOCK) - load(block.motors, life + 3 * BLOCK)
-        heading = fma(share, physics.max_turn_rad, load(block.heading, life))
+        heading = fma(share, constants.max_turn_rad, load(block.heading, life))
         store(block.heading, life, fma(floor(fma(heading, 1 / math.tau, 0.5)), -math.tau, heading))
     for life in range(0, block.lives, WIDTH):
         cos, sin = _cos_and_sin(load(block.heading, life) * 0.5)
@@ -19,19 +19,19 @@ def turn(block: Block, physics: Physics) -> None:
 
 
 @inlined
-def advance(block: Block, physics: Physics) -> None:
+def advance(block: Block, constants: WorldConstants) -> None:
     for life in range(0, block.lives, WIDTH):
-        length = (load(block.motors, life) - load(block.motors, life + BLOCK)) * physics.max_speed
+        length = (load(block.motors, life) - load(block.motors, life + BLOCK)) * constants.max_speed
         x, y = load(block.x, life), load(block.y, life)
         store(block.last_x, life, x)
         store(block.last_y, life, y)
         x, y = fma(length, load(block.cos, life), x), fma(length, load(block.sin, life), y)
-        store(block.x, life, minimum(maximum(x, physics.near_wall), physics.far_wall))
-        store(block.y, life, minimum(maximum(y, physics.near_wall), physics.far_wall))
+        store(block.x, life, minimum(maximum(x, constants.near_wall), constants.far_wall))
+        store(block.y, life, minimum(maximum(y, constants.near_wall), constants.far_wall))
 
 
 @inlined
-def remove_touched(block: Block, sightings: Sightings, physics: Physics, step: int) -> None:
+def remove_touched(block: Block, sightings: Sightings, constants: WorldConstants, step: int) -> None:
     """Contact counts anywhere along the step, so a fast agent cannot jump over a circle."""
     for place in range(sightings.near_count):
         slot = sightings.slot[sightings.near[place]]
@@ -41,7 +41,7 @@ def remove_touched(block: Block, sightings: Sightings, physics: Physics, step: i
         along = (dx * step_x + dy * step_y) / max(step_x * step_x + step_y * step_y, 1e-30)
         along = min(max(along, 0.0), 1.0)
         gap_x, gap_y = dx - along * step_x, dy - along * step_y
-        if gap_x * gap_x + gap_y * gap_y <= (block.radius[circle] + physics.body_radius) ** 2:
+        if gap_x * gap_x + gap_y * gap_y <= (block.radius[circle] + constants.body_radius) ** 2:
             block.circle_x[slot], block.hit_step[slot] = AWAY, step
 
 

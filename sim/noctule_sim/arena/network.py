@@ -4,9 +4,9 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from noctule_sim.arena.block import BLOCK, Block, Sightings
-from noctule_sim.arena.layouts import Floats
 from noctule_sim.arena.retina import paint
 from noctule_sim.arena.world import MOTORS
+from noctule_sim.kernels.arrays import Singles
 from noctule_sim.kernels.lanes import (
     WIDTH,
     Lanes,
@@ -26,7 +26,7 @@ _SATURATION = 40.0
 
 
 @inlined
-def feed_hidden(block: Block, sightings: Sightings, sums: Floats, retina: Floats, depths: Floats) -> None:
+def feed_hidden(block: Block, sightings: Sightings, sums: Singles, retina: Singles, depths: Singles) -> None:
     """Add each circle's input to the hidden units, then do again the few lives in which one hides another."""
     for life in range(0, BLOCK, WIDTH):
         store(sightings.lit_first, life, np.inf)
@@ -92,7 +92,7 @@ def _weigh_hidden(block: Block, life: int, units: int) -> None:
 
 
 @inlined
-def _add_run(block: Block, life: int, sums: Floats, first: np.uint32, end: np.uint32, brightness: float) -> None:
+def _add_run(block: Block, life: int, sums: Singles, first: np.uint32, end: np.uint32, brightness: float) -> None:
     units = len(block.hidden) // BLOCK
     table = block.agent[life] * sums.shape[1]
     for unit in range(0, units, WIDTH):
@@ -102,7 +102,7 @@ def _add_run(block: Block, life: int, sums: Floats, first: np.uint32, end: np.ui
 
 
 @inlined
-def _feed_from_retina(block: Block, life: int, sums: Floats, retina: Floats) -> None:
+def _feed_from_retina(block: Block, life: int, sums: Singles, retina: Singles) -> None:
     for unit in range(0, len(block.hidden) // BLOCK, WIDTH):
         store(block.hidden, unit * BLOCK + life * WIDTH, 0)
     first = 0

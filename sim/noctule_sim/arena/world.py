@@ -11,7 +11,7 @@ MOTORS = 4
 """Forward, backward, left and right."""
 
 
-class World(Settings):
+class ArenaWorld(Settings):
     """Lengths are in the paper's units, in which the arena's side is 60."""
 
     arena_size: float = Field(default=60.0, ge=1, le=1000)
@@ -70,13 +70,13 @@ class World(Settings):
 
 
 PRESETS = {
-    "default": World(),
-    "slow-turn": World(max_speed=1.0, max_turn_rad=0.05),
-    "no-cue": World(agent_diameter=0.0, fog="removed"),
+    "default": ArenaWorld(),
+    "slow-turn": ArenaWorld(max_speed=1.0, max_turn_rad=0.05),
+    "no-cue": ArenaWorld(agent_diameter=0.0, fog="removed"),
 }
 
 
-def preset_world(name: str) -> World:
+def preset_world(name: str) -> ArenaWorld:
     if name not in PRESETS:
         raise BadInput(f"There is no preset {name!r}; the presets are {', '.join(PRESETS)}.")
     return PRESETS[name]

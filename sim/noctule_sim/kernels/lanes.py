@@ -7,7 +7,7 @@ vector unit the processor has. The Python bodies say what the instructions do; k
 import operator
 from collections.abc import Callable
 from functools import reduce
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeAlias
 
 import numpy as np
 from llvmlite import ir
@@ -17,7 +17,8 @@ from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin, models, register_model
 from numpy.typing import NDArray
 
-from noctule_sim.kernels.jit import kernel
+from noctule_sim.kernels.arrays import Singles
+from noctule_sim.kernels.jit import Function, kernel
 
 WIDTH = 8
 Lanes: TypeAlias = NDArray[np.floating[Any]]
@@ -27,7 +28,6 @@ Operand: TypeAlias = Lanes | float
 inlined = kernel(cache=False, forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False)
 """For the parts of a kernel, which Python cannot call."""
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 Emitter: TypeAlias = Callable[..., ir.Value]
 
 _FLOATS = ir.VectorType(ir.FloatType(), WIDTH)
@@ -128,7 +128,7 @@ _compiled_as(ir.IRBuilder.fdiv)(operator.truediv)
 
 
 @_compiled_as(lambda code, data, index: code.load(_address(code, data, index, _FLOATS), align=4), indexed=True)
-def load(array: NDArray[np.float32], index: int) -> Lanes:
+def load(array: Singles, index: int) -> Lanes:
     return array.ravel()[index : index + WIDTH].copy()
 
 
@@ -137,7 +137,7 @@ def load(array: NDArray[np.float32], index: int) -> Lanes:
     types.void,
     indexed=True,
 )
-def store(array: NDArray[np.float32], index: int, values: Operand) -> None:
+def store(array: Singles, index: int, values: Operand) -> None:
     array.ravel()[index : index + WIDTH] = values
 
 
@@ -148,7 +148,7 @@ def store_all_negative(bits: NDArray[np.uint64], index: int, *values: Lanes) -> 
 
 
 @_compiled_as(_transpose, types.void, indexed=True)
-def transpose(array: NDArray[np.float32], index: int) -> None:
+def transpose(array: Singles, index: int) -> None:
     square = array.ravel()[index : index + WIDTH * WIDTH].reshape(WIDTH, WIDTH)
     square[:] = square.T.copy()
 

@@ -3,11 +3,9 @@
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
+from noctule_sim.kernels.arrays import Floats
 from noctule_sim.kernels.compiled import compiled
-
-Floats = NDArray[np.float64]
 
 # A piece runs from A to B with the solid on its right. A pole or an inside corner has A = B and a radius.
 AX, AY, BX, BY, RADIUS, A_REACH, B_REACH = range(7)

@@ -7,8 +7,9 @@ a loop of links crosses the line between them an odd number of times, which a un
 import numpy as np
 from numpy.typing import NDArray
 
+from noctule_sim.kernels.arrays import Floats
 from noctule_sim.kernels.compiled import compiled
-from noctule_sim.rooms.outline import AX, AY, BX, BY, RADIUS, Floats, crossing
+from noctule_sim.rooms.outline import AX, AY, BX, BY, RADIUS, crossing
 
 Point = tuple[float, float]
 

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from noctule_sim.errors import BadInput
-from noctule_sim.rooms.outline import BY, Floats, clearances, outline
+from noctule_sim.kernels.arrays import Floats
+from noctule_sim.rooms.outline import BY, clearances, outline
 from noctule_sim.rooms.passage import Point, can_pass
 
 MAX_CROSSINGS = 50_000

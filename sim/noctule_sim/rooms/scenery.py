@@ -8,12 +8,12 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from noctule_sim.kernels.arrays import Floats, Singles
 from noctule_sim.kernels.lanes import WIDTH
-from noctule_sim.rooms.outline import AX, AY, BX, BY, PIECE_FIELDS, RADIUS, Floats
+from noctule_sim.rooms.outline import AX, AY, BX, BY, PIECE_FIELDS, RADIUS
 from noctule_sim.rooms.room import Room
 from noctule_sim.spec.physics import MAX_ECHO_M
 
-Singles = NDArray[np.float32]
 BLOCK = WIDTH * PIECE_FIELDS
 TILE_M = 8.0
 TILE_REACH_M = MAX_ECHO_M + 0.5  # a tile holds all that a sonar of a robot in it could hear

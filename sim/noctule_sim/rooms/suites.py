@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from noctule_sim.errors import BadInput
-from noctule_sim.rooms.outline import Floats
+from noctule_sim.kernels.arrays import Floats
 from noctule_sim.rooms.room import Room
 from noctule_sim.spec.settings import Settings
 

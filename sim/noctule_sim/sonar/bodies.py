@@ -1,13 +1,14 @@
 """The true state of each simulated robot, which no driver sees: one record a run."""
 
 import math
-from typing import Any
+from typing import Protocol, get_type_hints
 
 import numpy as np
 from numpy.typing import NDArray
 
 from noctule_fw.control.state import MAX_SONARS
 from noctule_sim.errors import BadInput
+from noctule_sim.kernels.arrays import Floats
 from noctule_sim.rooms.scenery import TILE_M, Scenery
 from noctule_sim.spec.physics import Physics
 from noctule_sim.spec.robot import Robot
@@ -15,29 +16,63 @@ from noctule_sim.spec.robot import Robot
 RUNNING, GOAL, COLLISION, TIME_OUT = range(4)
 OUTCOMES = ("running", "goal", "collision", "time-out")
 
-Body = Any
-"""One record of `BODY`, whose fields a kernel reads as attributes."""
+
+class BodyRecord(Protocol):
+    """One of `Bodies`, as a kernel sees it."""
+
+    x: float
+    y: float
+    cos: float
+    sin: float
+    left_m_s: float
+    right_m_s: float
+    slack_m: float
+    distance_m: float
+    goal_x: float
+    goal_y: float
+    left_gain: float
+    right_gain: float
+    radius_m: float
+    mount_m: float
+    track_m: float
+    lag_ms: float
+    slot_lag: float
+    edge_slope: float
+    incidence_cos: float
+    corner_reach_m: float
+    noise_mm: float
+    noise_share: float
+    lost_share: float
+    false_share: float
+    bearing_noise_deg: float
+    goal_radius_m: float
+    random: np.uint64
+    room: int
+    first_tile: int
+    tile_columns: int
+    outcome: int
+    time_ms: int
+    time_limit_ms: int
+    slot_ms: int
+    blocked_ms: int
+    pings: int
+    cells: int
+    burst_pings: int
+    dead_sonar: int
+    wanders: int
+    guarded: int
+    sonar_cos: Floats
+    sonar_sin: Floats
+    pings_to_lose: NDArray[np.int16]
+
+
+_STORED_AS = {int: np.int32, Floats: (np.float64, MAX_SONARS), NDArray[np.int16]: (np.int16, MAX_SONARS)}
+BODY = np.dtype([(name, _STORED_AS.get(kind, kind)) for name, kind in get_type_hints(BodyRecord).items()], align=True)
 Bodies = NDArray[np.void]
 
-_REALS = """x y cos sin left_m_s right_m_s slack_m distance_m goal_x goal_y left_gain right_gain
-    radius_m mount_m track_m lag_ms slot_lag edge_slope incidence_cos corner_reach_m noise_mm
-    noise_share lost_share false_share bearing_noise_deg goal_radius_m"""
-_WHOLES = """room first_tile tile_columns outcome time_ms time_limit_ms slot_ms blocked_ms pings cells
-    burst_pings dead_sonar wanders guarded"""
-BODY = np.dtype(
-    [(name, np.float64) for name in _REALS.split()]
-    + [("random", np.uint64)]
-    + [(name, np.int32) for name in _WHOLES.split()]
-    + [("sonar_cos", np.float64, MAX_SONARS), ("sonar_sin", np.float64, MAX_SONARS)]
-    + [("pings_to_lose", np.int16, MAX_SONARS)],
-    align=True,
-)
 
-
-def new_bodies(
-    scenery: Scenery, rooms: NDArray[np.int64], luck: NDArray[np.float64], robot: Robot, physics: Physics
-) -> Bodies:
-    """Robots at the starts of `rooms`. A row of `draw_luck` decides all that is random in a run."""
+def new_bodies(scenery: Scenery, rooms: NDArray[np.int64], noise: Floats, robot: Robot, physics: Physics) -> Bodies:
+    """Robots at the starts of `rooms`. A row of `draw_noise` decides all that is random in a run."""
     bodies = np.zeros(len(rooms), BODY)
     for name, value in _constants(robot, physics).items():
         bodies[name] = value
@@ -45,16 +80,16 @@ def new_bodies(
     bodies["tile_columns"] = np.ceil(scenery.sizes[rooms, 0] / TILE_M)
     bodies["x"], bodies["y"] = scenery.starts[rooms].T
     bodies["goal_x"], bodies["goal_y"] = scenery.goals[rooms].T
-    heading = np.where(np.isnan(scenery.headings[rooms]), luck[:, 0] * 2 * np.pi, scenery.headings[rooms])
+    heading = np.where(np.isnan(scenery.headings[rooms]), noise[:, 0] * 2 * np.pi, scenery.headings[rooms])
     bodies["cos"], bodies["sin"] = np.cos(heading), np.sin(heading)
-    bodies["left_gain"], bodies["right_gain"] = 1 + physics.gain_spread * (2 * luck[:, 1:3].T - 1)
-    sides = np.where(luck[:, 3] < 0.5, np.argmax(robot.angles_deg), np.argmin(robot.angles_deg))
+    bodies["left_gain"], bodies["right_gain"] = 1 + physics.gain_spread * (2 * noise[:, 1:3].T - 1)
+    sides = np.where(noise[:, 3] < 0.5, np.argmax(robot.angles_deg), np.argmin(robot.angles_deg))
     bodies["dead_sonar"] = sides if physics.dead_side_sonar else -1
-    bodies["random"] = luck[:, 4] * 2.0**53
+    bodies["random"] = noise[:, 4] * 2.0**53
     return bodies
 
 
-def draw_luck(rng: np.random.Generator, runs: int) -> NDArray[np.float64]:
+def draw_noise(rng: np.random.Generator, runs: int) -> Floats:
     """A run's row does not depend on how many runs follow it."""
     return rng.random((runs, 5))
 

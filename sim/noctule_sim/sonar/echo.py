@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
+from noctule_sim.kernels.arrays import Singles
 from noctule_sim.kernels.lanes import (
     WIDTH,
     Lanes,
@@ -25,7 +26,7 @@ from noctule_sim.kernels.lanes import (
     where_positive,
 )
 from noctule_sim.rooms.outline import A_REACH, AX, AY, B_REACH, BX, BY, CORNER_RADIUS_M, RADIUS
-from noctule_sim.rooms.scenery import BLOCK, Singles, Surroundings
+from noctule_sim.rooms.scenery import BLOCK, Surroundings
 
 SILENCE_M = 1e3
 _LOW, _HIGH, _BASE, _RISE = 8, 9, 10, 11  # fields that follow a piece's own in the scratch space

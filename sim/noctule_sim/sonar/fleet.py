@@ -1,6 +1,6 @@
 """Many robots at once, each running the firmware's own slot."""
 
-from typing import Any
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,21 +12,21 @@ from noctule_fw.robot.pilot import new_config, new_state
 from noctule_sim.kernels.arrays import Integers
 from noctule_sim.kernels.compiled import compiled
 from noctule_sim.rooms.scenery import Scenery, Surroundings
-from noctule_sim.sonar.bodies import RUNNING, Bodies, Body
+from noctule_sim.sonar.bodies import RUNNING, Bodies, BodyRecord
 from noctule_sim.sonar.motion import judge, move
 from noctule_sim.sonar.observations import Controller, Observations
 from noctule_sim.sonar.senses import bearing_deg, ping
 from noctule_sim.spec.physics import CELL_M
 from noctule_sim.spec.robot import Robot
 
-Row = Any
-"""One robot's state, or the config: an array here, and a sequence of integers to the firmware."""
+if TYPE_CHECKING:
+    from noctule_fw.control.state import Numbers
 
 
 class Fleet:
     def __init__(self, scenery: Scenery, robot: Robot, bodies: Bodies) -> None:
         self.scenery, self.bodies = scenery, bodies
-        self._config = np.array(new_config(robot.pilot_settings()), np.int32)
+        self._config = cast("Numbers", np.array(new_config(robot.pilot_settings()), np.int32))
         self._new_state = np.array(new_state(), np.int32)
         self._around = scenery.surroundings()
         self.visits = np.zeros((len(bodies), *(scenery.sizes.max(axis=0) // CELL_M + 1).astype(int)), np.bool_)
@@ -50,7 +50,7 @@ class Fleet:
             pass
 
 
-def _act(body: Body, state: Row, config: Row, steer_deg: int, visits: NDArray[np.bool_]) -> None:
+def _act(body: BodyRecord, state: "Numbers", config: "Numbers", steer_deg: int, visits: NDArray[np.bool_]) -> None:
     if not body.guarded:
         state[STEER_DEG] = steer_deg
         set_wheels(state, config, forward_share(steer_deg), turn_share(steer_deg), config[TOP_SPEED_MM_S])
@@ -68,7 +68,7 @@ def _step(
     bodies: Bodies,
     states: Integers,
     running: NDArray[np.bool_],
-    config: Row,
+    config: "Numbers",
     steer_deg: Integers,
     slots: int,
     around: Surroundings,

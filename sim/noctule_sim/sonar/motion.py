@@ -5,13 +5,13 @@ import math
 from noctule_sim.kernels.lanes import WIDTH, load, maximum, minimum, spread, sqrt
 from noctule_sim.rooms.outline import AX, AY, BX, BY, RADIUS
 from noctule_sim.rooms.scenery import BLOCK, TILE_M, Surroundings
-from noctule_sim.sonar.bodies import COLLISION, GOAL, TIME_OUT, Body
+from noctule_sim.sonar.bodies import COLLISION, GOAL, TIME_OUT, BodyRecord
 from noctule_sim.sonar.echo import least_lane
 
 _SURE_M = 2.0  # a tile holds every piece that is nearer than this
 
 
-def move(body: Body, left_mm_s: float, right_mm_s: float, step_ms: float, lag: float) -> None:
+def move(body: BodyRecord, left_mm_s: float, right_mm_s: float, step_ms: float, lag: float) -> None:
     """`lag` is the share of a wheel's speed error that is left after the step."""
     left, right = body.left_gain * left_mm_s / 1000, body.right_gain * right_mm_s / 1000
     seconds, behind_s = step_ms / 1000, (1 - lag) * body.lag_ms / 1000
@@ -33,7 +33,7 @@ def move(body: Body, left_mm_s: float, right_mm_s: float, step_ms: float, lag: f
     body.slack_m -= abs(ahead_m)
 
 
-def judge(body: Body, around: Surroundings) -> None:
+def judge(body: BodyRecord, around: Surroundings) -> None:
     """Set the outcome if the run has ended. Nothing can be hit until the last known slack is used up."""
     if body.slack_m <= 0:
         body.slack_m = _clearance_m(around, tile_of(body), body) - body.radius_m
@@ -45,11 +45,11 @@ def judge(body: Body, around: Surroundings) -> None:
         body.outcome = TIME_OUT
 
 
-def tile_of(body: Body) -> int:
+def tile_of(body: BodyRecord) -> int:
     return int(body.first_tile + int(body.y / TILE_M) * body.tile_columns + int(body.x / TILE_M))
 
 
-def _clearance_m(around: Surroundings, tile: int, body: Body) -> float:
+def _clearance_m(around: Surroundings, tile: int, body: BodyRecord) -> float:
     blocks, least = around.blocks, spread(_SURE_M)
     for at in range(around.tile_starts[tile] * BLOCK, around.tile_starts[tile + 1] * BLOCK, BLOCK):
         ax, ay = load(blocks, at + AX * WIDTH), load(blocks, at + AY * WIDTH)

@@ -9,7 +9,7 @@ from noctule_sim.kernels.compiled import compiled
 from noctule_sim.rooms.room import Room
 from noctule_sim.rooms.scenery import Scenery, Surroundings
 from noctule_sim.sonar import bodies
-from noctule_sim.sonar.bodies import Bodies, draw_luck, new_bodies
+from noctule_sim.sonar.bodies import Bodies, draw_noise, new_bodies
 from noctule_sim.sonar.motion import judge, move
 from noctule_sim.sonar.senses import bearing_deg, ping
 from noctule_sim.spec.physics import Physics
@@ -40,8 +40,8 @@ class Rover:
         self.room, self.robot = room, robot or Robot()
         scenery = Scenery.of([room])
         self._around = scenery.surroundings()
-        luck = draw_luck(np.random.default_rng(seed), run + 1)[run:]
-        self._bodies = new_bodies(scenery, np.zeros(1, np.int64), luck, self.robot, physics or Physics())
+        noise = draw_noise(np.random.default_rng(seed), run + 1)[run:]
+        self._bodies = new_bodies(scenery, np.zeros(1, np.int64), noise, self.robot, physics or Physics())
         self._bodies["wanders"] = wander or room.goal is None
         self._body = self._bodies[0]
         self.elapsed_ms = 0.0

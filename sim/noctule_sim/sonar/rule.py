@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from noctule_fw.control.signals import BEARING_WOUND, BLOCKED, STALLED
 from noctule_fw.control.state import DISTANCE_MM
-from noctule_sim.kernels.arrays import Integers
+from noctule_sim.kernels.arrays import Floats, Integers
 from noctule_sim.kernels.compiled import compiled
 from noctule_sim.sonar.observations import Observations
 
@@ -47,7 +47,7 @@ class Rule:
         return np.asarray(steer_deg)
 
 
-def _survey(rule: Gains, state: Integers, ways: NDArray[np.float64]) -> tuple[float, float, float]:
+def _survey(rule: Gains, state: Integers, ways: Floats) -> tuple[float, float, float]:
     """The free way ahead, the sideways push of near echoes, and how much more room there is on the left."""
     ahead_mm, push_deg, lean_mm = 1e4, 0.0, 0.0
     for sonar in range(len(ways)):
@@ -68,8 +68,8 @@ def _steer(
     rule: Gains,
     states: Integers,
     running: NDArray[np.bool_],
-    ways: NDArray[np.float64],
-    sides: NDArray[np.float64],
+    ways: Floats,
+    sides: Floats,
     steer_deg: Integers,
 ) -> None:
     for robot in range(len(states)):

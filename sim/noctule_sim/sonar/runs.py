@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from noctule_sim.rooms.outline import Floats
+from noctule_sim.kernels.arrays import Floats
 from noctule_sim.rooms.scenery import Scenery
 from noctule_sim.sonar.bodies import COLLISION, GOAL, TIME_OUT, Bodies, new_bodies
 from noctule_sim.sonar.fleet import Fleet
@@ -18,18 +18,18 @@ _Z_95 = 1.959964
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    """Runs that any driver can be put through, with the same rooms and the same luck."""
+    """Runs that any driver can be put through, with the same rooms and the same noise."""
 
     scenery: Scenery
     robot: Robot
     physics: Physics
-    luck: Floats
+    noise: Floats
     """[run]. The runs take the rooms in turn."""
     wander: bool = False
 
     def fleet(self, *, guarded: bool = True) -> Fleet:
-        rooms = np.arange(len(self.luck)) % len(self.scenery)
-        bodies = new_bodies(self.scenery, rooms, self.luck, self.robot, self.physics)
+        rooms = np.arange(len(self.noise)) % len(self.scenery)
+        bodies = new_bodies(self.scenery, rooms, self.noise, self.robot, self.physics)
         bodies["wanders"], bodies["guarded"] = self.wander, guarded
         return Fleet(self.scenery, self.robot, bodies)
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from noctule_fw.control.readings import NO_ECHO, NO_RESPONSE, OK
 from noctule_sim.rooms.scenery import Surroundings
-from noctule_sim.sonar.bodies import Body
+from noctule_sim.sonar.bodies import BodyRecord
 from noctule_sim.sonar.echo import Beam, nearest_echo_m
 from noctule_sim.sonar.motion import tile_of
 from noctule_sim.spec.physics import MAX_ECHO_M, MIN_ECHO_M
@@ -16,7 +16,7 @@ _QUANTILES = 4096
 _NORMAL = np.array([NormalDist().inv_cdf((step + 0.5) / _QUANTILES) for step in range(_QUANTILES)], np.float32)
 
 
-def ping(body: Body, sonar: int, around: Surroundings) -> tuple[int, int]:
+def ping(body: BodyRecord, sonar: int, around: Surroundings) -> tuple[int, int]:
     """The status and the distance in millimetres."""
     body.pings += 1
     if sonar == body.dead_sonar:
@@ -38,7 +38,7 @@ def ping(body: Body, sonar: int, around: Surroundings) -> tuple[int, int]:
     return OK, int(max(heard_mm, 1000 * MIN_ECHO_M) + 0.5)
 
 
-def bearing_deg(body: Body) -> int:
+def bearing_deg(body: BodyRecord) -> int:
     """To the goal, with left positive. A wanderer's is 0."""
     if body.wanders:
         return 0
@@ -55,11 +55,11 @@ def _angle_deg(x: float, y: float) -> float:
     return math.copysign(90 - math.copysign(45 - math.degrees(slope * series), x), y)
 
 
-def _uniform(body: Body) -> float:
+def _uniform(body: BodyRecord) -> float:
     """Each run has a generator of its own, so that no batch size changes a result. This is Knuth's MMIX."""
     body.random = body.random * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
     return float(np.int64(body.random >> np.uint64(32))) / 2**32
 
 
-def _normal(body: Body) -> float:
+def _normal(body: BodyRecord) -> float:
     return float(_NORMAL[int(_uniform(body) * _QUANTILES)])

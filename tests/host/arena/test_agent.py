@@ -10,7 +10,7 @@ from hypothesis.extra.numpy import arrays
 from noctule.arena.agent import MAX_FILE_BYTES, _checksum, load_agent, save_agent
 from noctule.arena.score import score
 from noctule.errors import BadInput
-from noctule_sim.arena.world import PRESETS, World
+from noctule_sim.arena.world import PRESETS, ArenaWorld
 
 
 @pytest.fixture(scope="module")
@@ -25,7 +25,7 @@ def test_the_version_1_sample_opens_and_still_does_its_job(agent):
 
 @given(data=st.data(), receptors=st.integers(1, 40), units=st.integers(1, 12))
 def test_an_agent_comes_back_exactly(agent, path, data, receptors, units):
-    world = World(receptors=receptors, hidden_units=units, max_speed=data.draw(st.floats(0, 9)))
+    world = ArenaWorld(receptors=receptors, hidden_units=units, max_speed=data.draw(st.floats(0, 9)))
     weights = data.draw(arrays(np.float32, world.weight_count, elements=st.floats(-1e6, 1e6, width=32)))
     save_agent(replace(agent, world=world, weights=weights), path)
     loaded = load_agent(path)
@@ -95,8 +95,8 @@ def test_other_files_are_refused(path, data, words):
 
 
 def test_moving_to_a_preset_keeps_the_shape_of_the_network(agent):
-    narrow = replace(agent, world=World(receptors=8))
-    assert narrow.moved("no-cue", {"max_speed": "2"}).world == World(
+    narrow = replace(agent, world=ArenaWorld(receptors=8))
+    assert narrow.moved("no-cue", {"max_speed": "2"}).world == ArenaWorld(
         receptors=8, agent_diameter=0, fog="removed", max_speed=2
     )
     with pytest.raises(BadInput, match="need receptors = 8"):

@@ -3,14 +3,14 @@ from dataclasses import replace
 import pytest
 
 from noctule.arena.claims import best_run, judge
-from noctule.arena.evolve import Evolved
+from noctule.arena.evolve import EvolvedAgent
 from noctule.arena.probe import probe
 from noctule.arena.study import Subject
 
 
 def subject_of(agent, last_fitness):
     agent = replace(agent, origin=agent.origin.model_copy(update={"last_fitness": last_fitness}))
-    return Subject(Evolved(agent, [{"mean_fitness": 0}]), probe(agent, lives=32, jobs=1))
+    return Subject(EvolvedAgent(agent, [{"mean_fitness": 0}]), probe(agent, lives=32, jobs=1))
 
 
 @pytest.fixture(scope="module")

@@ -7,7 +7,7 @@ from noctule.arena.population import Population
 from noctule.arena.score import fresh_layouts, score
 from noctule.errors import BadInput
 from noctule_sim.arena.layouts import random_layouts
-from noctule_sim.arena.world import World
+from noctule_sim.arena.world import ArenaWorld
 
 QUICK = {
     "paper": {"generations": 6, "life_steps": 300},
@@ -61,16 +61,16 @@ def test_the_paper_keeps_the_best_fifth_in_order():
 def test_the_island_with_the_best_mean_comes_first():
     search = Experiment.of(changes={"islands": 8, "population": 3, "parent_share": 0.67}).search
     state = search.start(np.random.default_rng(0))
-    broods = search.ask(state, np.random.default_rng(1))
+    batches = search.ask(state, np.random.default_rng(1))
     weights = np.arange(24, dtype=np.float32).reshape(8, 3, 1)
     scores = np.zeros((8, 3))
     scores[2], scores[5] = [9, 0, 0], [4, 5, 6]
-    after = search.tell(state, broods, list(zip(weights, scores, strict=True)))
+    after = search.tell(state, batches, list(zip(weights, scores, strict=True)))
     assert after.parents[:2, :, 0].tolist() == [[17, 16], [6, 7]]
 
 
 def test_noise_is_smooth_across_the_retina_and_gentle_on_the_turn():
-    noise = smooth_noise(World(), 2000, np.random.default_rng(0))
+    noise = smooth_noise(ArenaWorld(), 2000, np.random.default_rng(0))
     by_receptor = np.corrcoef(noise[:, :300:10].T)[0]
     assert by_receptor[1] > 0.6 > 0.1 > by_receptor[29]
     assert noise[:, 302::4].std() / noise[:, 300::4].std() == pytest.approx(0.25, rel=0.05)
@@ -109,6 +109,6 @@ def test_a_damaged_checkpoint_is_named(tmp_path):
 
 def test_scoring_draws_on_none_of_the_streams_of_evolution():
     streams = [np.random.default_rng([0, generation]) for generation in range(5)]
-    trained = {life.tobytes() for rng in streams for life in random_layouts(World(), 256, rng).centres}
-    scored = {life.tobytes() for batch in range(4) for life in fresh_layouts(World(), 0, batch).centres}
+    trained = {life.tobytes() for rng in streams for life in random_layouts(ArenaWorld(), 256, rng).centres}
+    scored = {life.tobytes() for batch in range(4) for life in fresh_layouts(ArenaWorld(), 0, batch).centres}
     assert (len(scored), scored & trained) == (1024, set())

@@ -4,8 +4,8 @@ import pytest
 from noctule.arena.encounters import first_encounter, observe, pattern
 from noctule.arena.laboratory import blind_motion, one_frame_accuracy, psychometric_curve, threshold
 from noctule.arena.replay import record_life
-from noctule.arena.score import Score, score
-from noctule_sim.arena.world import PRESETS, World
+from noctule.arena.score import AgentScore, score
+from noctule_sim.arena.world import PRESETS, ArenaWorld
 
 CENTRE = np.array([10, 0], np.float32)
 
@@ -13,7 +13,7 @@ CENTRE = np.array([10, 0], np.float32)
 def meet(distances, *, hit=False, heading=0.0):
     """An agent on a line through the circle, at these distances from it."""
     poses = np.array([(10 - distance, 0, heading) for distance in distances], np.float32)
-    return first_encounter(World(), poses, CENTRE, len(poses) - 1 if hit else 0, is_small=True)
+    return first_encounter(ArenaWorld(), poses, CENTRE, len(poses) - 1 if hit else 0, is_small=True)
 
 
 def test_going_back_twice_is_an_oscillation_at_the_distance_of_the_reversals():
@@ -57,12 +57,12 @@ def test_the_threshold_is_where_the_curve_has_fallen_to_half_of_its_peak():
 
 
 def test_one_frame_tells_the_size_only_through_fog():
-    assert one_frame_accuracy(World()) > 0.95 > 0.8 > one_frame_accuracy(PRESETS["no-cue"])
-    assert one_frame_accuracy(World(small_diameter=1)) == pytest.approx(0.5)
+    assert one_frame_accuracy(ArenaWorld()) > 0.95 > 0.8 > one_frame_accuracy(PRESETS["no-cue"])
+    assert one_frame_accuracy(ArenaWorld(small_diameter=1)) == pytest.approx(0.5)
 
 
 def test_a_score_sums_up_its_lives():
-    figures = Score(np.array([10, 10, 6, 8]), np.array([0, 1, 3, 0]), small_circles=10).figures()
+    figures = AgentScore(np.array([10, 10, 6, 8]), np.array([0, 1, 3, 0]), small_circles=10).figures()
     assert figures == pytest.approx(
         {
             "lives": 4,

@@ -5,7 +5,7 @@ import pytest
 
 from noctule.driving.evolve import evolve_driver
 from noctule.driving.settings import DriverSearch, Training
-from noctule.driving.training.course import Course
+from noctule.driving.training.training_rooms import TrainingRooms
 from noctule.gcn.cost import DECISION_LIMIT_US, decision_us
 from noctule.gcn.file import load_model, model_to_bytes
 from noctule_sim.spec.physics import Physics
@@ -93,15 +93,15 @@ def test_a_hopeless_run_is_refused_before_anything_is_written(tmp_path, monkeypa
 
 def test_the_training_map_leads_round_a_wall():
     room = room_of([(3, 2, 0.1, 4, 0)], size=(6, 6), start=(1, 1), goal=(5, 1))
-    to_goal_m = Course.of([room], Robot(), Physics()).to_goal_m[0]
+    to_goal_m = TrainingRooms.of([room], Robot(), Physics()).to_goal_m[0]
     assert to_goal_m[50, 40] == pytest.approx(3, abs=0.1)
     assert to_goal_m[10, 10] == pytest.approx(2 * np.hypot(2, 3.2), rel=0.06)
 
 
 @pytest.mark.parametrize(("angles", "dead"), [((90, 0, -90), {-1, 0, 2}), ((30, 0, -30), {-1})])
-def test_practice_runs_leave_room_for_uneven_wheels_and_never_blind_the_guard(angles, dead):
+def test_training_runs_leave_room_for_uneven_wheels_and_never_blind_the_guard(angles, dead):
     robot = Robot(sonar=[{"name": f"s{angle}", "angle_deg": angle} for angle in angles])
-    course = Course.of([empty_room()], robot, Physics())
-    runs = course.draw_runs(2000, Training(caution=1), np.random.default_rng(0))
+    rooms = TrainingRooms.of([empty_room()], robot, Physics())
+    runs = rooms.draw_runs(2000, Training(caution=1), np.random.default_rng(0))
     assert set(runs["dead_sonar"]) == dead
     assert 0.1 <= runs["radius_m"].min() < 0.1001 and 0.125 < runs["radius_m"].max() <= 0.13

@@ -10,7 +10,7 @@ from PIL import Image
 
 from noctule import PRETRAINED_MODEL
 from noctule.driving.drivers.model_driver import RecallDriver, model_driver
-from noctule.driving.grounds import Grounds
+from noctule.driving.environments import Environments
 from noctule.driving.score import score_driver
 from noctule.driving.trace import trace_drive
 from noctule.files import write_whole
@@ -56,7 +56,7 @@ def test_a_score_is_what_the_firmware_would_drive(pretrained):
 
 
 def test_whole_recalls_drive_as_the_quick_ones_do(pretrained):
-    trial = Grounds(World(time_limit_s=6), Robot(), 0).trial(Stream.VALIDATION, range(5))
+    trial = Environments(World(time_limit_s=6), Robot(), 0).trial(Stream.VALIDATION, range(5))
     quick, sources = (
         model_driver(pretrained, Robot()),
         input_sources(pretrained.sensors, pretrained.signals, Robot().angles_deg),

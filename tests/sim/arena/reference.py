@@ -7,11 +7,12 @@ import math
 
 import numpy as np
 
-from noctule_sim.arena.layouts import Floats, Layouts
-from noctule_sim.arena.world import MOTORS, World
+from noctule_sim.arena.layouts import Layouts
+from noctule_sim.arena.world import MOTORS, ArenaWorld
+from noctule_sim.kernels.arrays import Singles
 
 
-def see(world: World, poses: Floats, centres: Floats, radii: Floats) -> Floats:
+def see(world: ArenaWorld, poses: Singles, centres: Singles, radii: Singles) -> Singles:
     """Cast every ray at every circle that the fog lets through. A circle that was hit has a radius of 0."""
     dx, dy = centres[..., 0] - poses[:, :1], centres[..., 1] - poses[:, 1:2]
     seeming = distances = np.sqrt(dx * dx + dy * dy)
@@ -32,7 +33,7 @@ def see(world: World, poses: Floats, centres: Floats, radii: Floats) -> Floats:
     return retinas
 
 
-def move(world: World, weights: Floats, poses: Floats, retinas: Floats) -> Floats:
+def move(world: ArenaWorld, weights: Singles, poses: Singles, retinas: Singles) -> Singles:
     inputs, outputs = np.split(weights, [world.receptors * world.hidden_units], axis=1)
     hidden = _sigmoid(retinas[:, None] @ inputs.reshape(len(weights), world.receptors, -1))
     forward, backward, left, right = _sigmoid(hidden @ outputs.reshape(len(weights), -1, MOTORS))[:, 0].T
@@ -44,16 +45,16 @@ def move(world: World, weights: Floats, poses: Floats, retinas: Floats) -> Float
     return np.stack([x, y, heading], axis=1)
 
 
-def gaps(world: World, before: Floats, after: Floats, centres: Floats, radii: Floats) -> Floats:
+def gaps(world: ArenaWorld, before: Singles, after: Singles, centres: Singles, radii: Singles) -> Singles:
     """How near the body came to each circle's edge during the step."""
     step_x, step_y = after[:, :1] - before[:, :1], after[:, 1:2] - before[:, 1:2]
     dx, dy = centres[..., 0] - before[:, :1], centres[..., 1] - before[:, 1:2]
     along = np.clip((dx * step_x + dy * step_y) / np.maximum(step_x**2 + step_y**2, 1e-30), 0, 1)
-    gap: Floats = np.sqrt((dx - along * step_x) ** 2 + (dy - along * step_y) ** 2) - radii - world.agent_diameter / 2
+    gap: Singles = np.sqrt((dx - along * step_x) ** 2 + (dy - along * step_y) ** 2) - radii - world.agent_diameter / 2
     return gap
 
 
-def live(world: World, weights: Floats, layouts: Layouts) -> Floats:
+def live(world: ArenaWorld, weights: Singles, layouts: Layouts) -> Singles:
     """[life, circle]: the radii that are left at the end."""
     poses, radii = layouts.starts, np.tile(layouts.diameters / np.float32(2), (len(layouts), 1))
     for _ in range(world.life_steps):
@@ -62,5 +63,5 @@ def live(world: World, weights: Floats, layouts: Layouts) -> Floats:
     return radii
 
 
-def _sigmoid(values: Floats) -> Floats:
+def _sigmoid(values: Singles) -> Singles:
     return np.asarray(0.5 + 0.5 * np.tanh(values / 2))

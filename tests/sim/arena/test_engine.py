@@ -7,12 +7,12 @@ from hypothesis import strategies as st
 
 from noctule_sim.arena.engine import live, trace
 from noctule_sim.arena.layouts import Layouts, random_layouts
-from noctule_sim.arena.world import PRESETS, World
+from noctule_sim.arena.world import PRESETS, ArenaWorld
 from tests.sim.arena import reference
 
 # These share one compiled engine. Crowded arenas make circles hide each other.
 worlds = st.builds(
-    World,
+    ArenaWorld,
     arena_size=st.sampled_from([12, 25, 60]),
     placement=st.sampled_from(["grid", "jittered", "scattered"]),
     start=st.sampled_from(["centre", "turned", "anywhere"]),
@@ -77,12 +77,12 @@ def test_each_step_of_a_shrunken_preset_matches_the_plain_version(preset):
 
 
 def test_another_shape_of_network_and_arena_matches_too():
-    world = World(hidden_units=3, grid_cells=8, arena_size=20, small_circles=30, big_circles=30, life_steps=400)
+    world = ArenaWorld(hidden_units=3, grid_cells=8, arena_size=20, small_circles=30, big_circles=30, life_steps=400)
     assert sum(check_each_step(world, seed) for seed in range(6)) > 5
 
 
 def test_a_life_is_the_same_alone_traced_or_in_a_crowd():
-    world, rng = World(arena_size=15, life_steps=300), np.random.default_rng(0)
+    world, rng = ArenaWorld(arena_size=15, life_steps=300), np.random.default_rng(0)
     weights, layouts = random_weights(world, rng, agents=50), random_layouts(world, 1101, rng)
     agents = rng.integers(50, size=len(layouts))
     crowd = live(world, weights, layouts, agents)
@@ -94,7 +94,7 @@ def test_a_life_is_the_same_alone_traced_or_in_a_crowd():
 
 
 def test_a_near_small_circle_is_as_wide_as_a_far_big_one_but_brighter():
-    world = World(life_steps=1)
+    world = ArenaWorld(life_steps=1)
     small, big = (
         trace(world, straight_ahead(world), placed(circle), retinas=True).retinas[0, 0]
         for circle in [(33, 30, 0.5), (36, 30, 1.0)]
@@ -104,7 +104,7 @@ def test_a_near_small_circle_is_as_wide_as_a_far_big_one_but_brighter():
 
 
 def test_swapped_fog_gives_a_small_circle_the_very_image_of_a_big_one():
-    normal, swapped = World(life_steps=1), World(life_steps=1, fog="swapped")
+    normal, swapped = ArenaWorld(life_steps=1), ArenaWorld(life_steps=1, fog="swapped")
     big = trace(normal, straight_ahead(normal), placed((36, 32, 1.0)), retinas=True).retinas[0, 0]
     small = trace(swapped, straight_ahead(normal), placed((33, 31, 0.5)), retinas=True).retinas[0, 0]
     assert small == pytest.approx(big)
@@ -112,17 +112,17 @@ def test_swapped_fog_gives_a_small_circle_the_very_image_of_a_big_one():
 
 
 def test_a_fast_agent_cannot_jump_over_a_circle():
-    world = World(max_speed=10, life_steps=2)
+    world = ArenaWorld(max_speed=10, life_steps=2)
     layouts = placed((35, 30.49, 0.5), (45, 30.51, 0.5), (47, 29.26, 1.0))
     assert live(world, straight_ahead(world), layouts).tolist() == [[1, 0, 2]]
 
 
 def test_the_agent_slides_along_a_wall():
-    world = World(life_steps=20)
+    world = ArenaWorld(life_steps=20)
     poses = trace(world, straight_ahead(world), placed((6, 6, 1), start=(59, 30, math.pi / 4))).poses[0]
     assert poses[-1] == pytest.approx([59.75, 30 + 10 * math.sqrt(0.5), math.pi / 4], abs=1e-3)
 
 
 def test_weights_of_another_network_are_refused():
     with pytest.raises(ValueError, match="340 weights"):
-        live(World(), np.zeros(339, np.float32), placed((6, 6, 1)))
+        live(ArenaWorld(), np.zeros(339, np.float32), placed((6, 6, 1)))

@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 
 from noctule_sim.arena.layouts import random_layouts
-from noctule_sim.arena.world import World
+from noctule_sim.arena.world import ArenaWorld
 
 
 def layouts_of(**settings):
-    return random_layouts(World(**settings), 300, np.random.default_rng(0))
+    return random_layouts(ArenaWorld(**settings), 300, np.random.default_rng(0))
 
 
 def test_circles_take_different_cells_and_never_the_middle_one():

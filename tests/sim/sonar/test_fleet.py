@@ -8,7 +8,7 @@ from noctule_fw.control.slot import take_bearing
 from noctule_fw.robot.pilot import Pilot
 from noctule_sim.rooms.scenery import Scenery
 from noctule_sim.rooms.suites import SUITES, Stream, draw_room
-from noctule_sim.sonar.bodies import OUTCOMES, draw_luck
+from noctule_sim.sonar.bodies import OUTCOMES, draw_noise
 from noctule_sim.sonar.rover import Rover
 from noctule_sim.sonar.rule import Rule
 from noctule_sim.sonar.runs import Trial, interval_95, rates
@@ -18,8 +18,8 @@ from tests.support.rooms import EXACT, POINT, room_of
 
 
 def trial_of(rooms, robot=None, wander=False, **physics):
-    luck = draw_luck(np.random.default_rng(0), len(rooms))
-    return Trial(Scenery.of(rooms), robot or Robot(), Physics(**physics), luck, wander)
+    noise = draw_noise(np.random.default_rng(0), len(rooms))
+    return Trial(Scenery.of(rooms), robot or Robot(), Physics(**physics), noise, wander)
 
 
 def straight_on(seen):

@@ -1,7 +1,6 @@
 """What a simulator model reads and what it can choose: its matrix and its steering classes."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from noctule.gcn.architecture import Architecture, Matrix, Threshold
 from noctule.gcn.genome import Genome
@@ -9,6 +8,7 @@ from noctule.gcn.model import Model, Sensor, SteeringClass
 from noctule_fw.control.signals import DEGREE, SHARE
 from noctule_fw.control.wheel_law import SPIN_DEG
 from noctule_fw.robot.pilot import input_sources
+from noctule_sim.kernels.arrays import Bytes, Integers
 from noctule_sim.spec.robot import Robot
 
 CLASS_COUNTS = (5, 7, 9, 11)
@@ -55,15 +55,13 @@ def architecture_of(genome: Genome, robot: Robot) -> Architecture:
     return Architecture(thermometer_matrix(robot, genome.shape[1]), genome.classes, genome.pre, bits=genome.bits)
 
 
-def steering_deg(classes: int) -> NDArray[np.int32]:
+def steering_deg(classes: int) -> Integers:
     """Evenly spread from a spin to the left to one to the right. Straight ahead comes first, to win ties."""
     angles = np.linspace(SPIN_DEG, -SPIN_DEG, classes).round().astype(np.int32)
     return angles[np.argsort(abs(angles), kind="stable")]
 
 
-def driving_model(
-    robot: Robot, architecture: Architecture, scores: NDArray[np.uint8], signals: tuple[str, ...] = SIGNALS
-) -> Model:
+def driving_model(robot: Robot, architecture: Architecture, scores: Bytes, signals: tuple[str, ...] = SIGNALS) -> Model:
     classes = [
         SteeringClass(f"{'left' if angle > 0 else 'right'}_{abs(angle)}" if angle else "straight", angle)
         for angle in steering_deg(architecture.classes).tolist()

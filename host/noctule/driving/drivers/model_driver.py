@@ -9,8 +9,7 @@ from noctule.driving.drivers.tracking import Wires, can_track, follow, in_lanes,
 from noctule.errors import BadInput
 from noctule.gcn.model import Model
 from noctule_fw.robot.pilot import CannotDrive, input_sources, steering_angles
-from noctule_sim.kernels.arrays import Integers
-from noctule_sim.rooms.scenery import Singles
+from noctule_sim.kernels.arrays import Integers, Singles
 from noctule_sim.sonar.observations import Controller, Observations
 from noctule_sim.spec.robot import Robot
 

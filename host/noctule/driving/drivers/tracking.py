@@ -10,14 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from noctule.gcn.architecture import Architecture, Threshold
-from noctule_sim.kernels.arrays import Integers
+from noctule_sim.kernels.arrays import Bytes, Integers, Singles, Unsigned
 from noctule_sim.kernels.compiled import compiled
 from noctule_sim.kernels.lanes import WIDTH, Lanes, load, spread, store
-from noctule_sim.rooms.scenery import Singles
 
 MAX_OFFSETS = 8  # an address is kept in a byte
-Unsigned = NDArray[np.uint32]
-Bytes = NDArray[np.uint8]
 _NEVER = 1 << 30
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from noctule.driving.drivers.layout import architecture_of
-from noctule.driving.training.copying import Demonstration
+from noctule.driving.training.distillation import Demonstration
 from noctule.driving.training.policy import Policy
 from noctule.gcn.cost import decision_us
 from noctule.gcn.genome import Genome
@@ -25,14 +25,14 @@ class DrivingJudge:
     trial: Trial
     copy_updates: int
 
-    def pupil(self, genome: Genome, effort: int = 1) -> tuple[Policy, float]:
-        return self.demonstration.copy(architecture_of(genome, self.trial.robot), effort * self.copy_updates)
+    def student(self, genome: Genome, effort: int = 1) -> tuple[Policy, float]:
+        return self.demonstration.distil(architecture_of(genome, self.trial.robot), effort * self.copy_updates)
 
     def __call__(self, genome: Genome) -> Figures:
-        pupil, error_deg = self.pupil(genome)
-        drove = rates(self.trial.run(pupil.driver(), slots=_SLOTS_A_CHOICE))
-        table_bytes = pupil.architecture.table_bytes
-        time_us = decision_us(pupil.architecture, len(self.trial.robot.sonar))
+        student, error_deg = self.student(genome)
+        drove = rates(self.trial.run(student.driver(), slots=_SLOTS_A_CHOICE))
+        table_bytes = student.architecture.table_bytes
+        time_us = decision_us(student.architecture, len(self.trial.robot.sonar))
         driving = 1 - drove["goal_rate"] + _COLLISION * drove["collision_rate"] + _SECOND * drove["seconds"]
         cost = _KIB * table_bytes / 1024 + _MILLISECOND * time_us / 1000
         return {

@@ -22,7 +22,7 @@ from noctule.gcn.recall import class_totals
 from noctule.gcn.search import paper_fitness
 from noctule.gcn.train import train_set_cells
 from noctule.runs.folder import Figures
-from noctule_sim.kernels.arrays import Integers
+from noctule_sim.kernels.arrays import Bytes, Integers
 from noctule_sim.spec.robot import Robot
 
 PAPER_SIGNALS = ("direction", "obstacle")
@@ -52,14 +52,14 @@ def nearest_class(steer_deg: NDArray[np.number], classes: int) -> NDArray[np.int
 class Scans(NamedTuple):
     """Filled matrices, each with the steering angle that is right for it."""
 
-    symbols: NDArray[np.uint8]
+    symbols: Bytes
     steer_deg: NDArray[np.number]
 
     @classmethod
     def of(cls, robot: Robot, states: Integers, steer_deg: NDArray[np.number]) -> Self:
         return cls(paper_matrix(len(robot.sonar)).encode(states[:, sources_of(robot, PAPER_SIGNALS)]), steer_deg)
 
-    def teach(self, architecture: Architecture) -> NDArray[np.uint8]:
+    def teach(self, architecture: Architecture) -> Bytes:
         return train_set_cells(architecture, self.symbols, nearest_class(self.steer_deg, architecture.classes))
 
 

@@ -12,7 +12,7 @@ from noctule.driving.drivers.tracking import Wires, in_lanes, out_of_lanes, wire
 from noctule.driving.training.reward import HINT_VALUES, HINTS
 from noctule.gcn.architecture import Architecture
 from noctule.gcn.model import Model
-from noctule_sim.rooms.scenery import Singles
+from noctule_sim.kernels.arrays import Singles
 from noctule_sim.spec.robot import Robot
 
 _USUAL_NEURONS = 576

@@ -9,14 +9,14 @@ import numpy as np
 from noctule.driving.drivers.examples import Examples, watch
 from noctule.driving.drivers.layout import CLASS_COUNTS, architecture_of, driving_model, matrix_shapes
 from noctule.driving.drivers.tracking import can_track
-from noctule.driving.grounds import Grounds
+from noctule.driving.environments import Environments
 from noctule.driving.settings import DriverSearch
-from noctule.driving.training.copying import Demonstration
-from noctule.driving.training.course import Course
+from noctule.driving.training.distillation import Demonstration
 from noctule.driving.training.judge import DrivingJudge
 from noctule.driving.training.paper import PAPER_SIGNALS, PaperJudge, Scans, paper_architecture, paper_shape
 from noctule.driving.training.policy import Policy
-from noctule.driving.training.practice import Practice
+from noctule.driving.training.reinforcement import RewardTraining
+from noctule.driving.training.training_rooms import TrainingRooms
 from noctule.gcn.cost import decision_us
 from noctule.gcn.genome import FineBreeder, Genome, PaperBreeder
 from noctule.gcn.model import Model
@@ -27,7 +27,7 @@ from noctule_sim.rooms.suites import Stream
 from noctule_sim.sonar.rule import Rule
 from noctule_sim.spec.robot import Robot
 
-PRACTICES = ("teacher", "final")
+REWARD_STAGES = ("teacher", "final")
 """The stages of reward training, each with a folder inside the run's."""
 _TEACHER_LAYERS = 8
 _EXAMPLES_A_ROOM = 200
@@ -61,35 +61,35 @@ class Recipe:
     report: Report
 
     @property
-    def grounds(self) -> Grounds:
-        return Grounds(self.settings, self.robot, self.seed)
+    def environments(self) -> Environments:
+        return Environments(self.settings, self.robot, self.seed)
 
     def by_reward(self) -> tuple[Model, list[Figures]]:
         """Train a roomy teacher on reward, evolve candidates that copy it, and finish the winner on reward."""
-        settings, grounds = self.settings, self.grounds
+        settings, environments = self.settings, self.environments
         rng = np.random.default_rng([self.seed, 0])
         self._report(0)(0, 1, "drawing rooms and compiling")
-        course = Course.of(grounds.practice_rooms(settings.training_rooms), self.robot, settings)
+        rooms = TrainingRooms.of(environments.training_rooms(settings.training_rooms), self.robot, settings)
         blank = Policy.blank(self.robot, architecture_of(self._teacher_genome(rng), self.robot))
-        teacher = self._practise("teacher", blank, course, settings.teacher_rounds, 0)
-        driver, lessons = teacher.driver(), grounds.lessons(1 + settings.examples // _EXAMPLES_A_ROOM)
-        seen = Examples.joined([watch(lesson, driver, driver, settings.examples) for lesson in lessons])
+        teacher = self._reinforce("teacher", blank, rooms, settings.teacher_rounds, 0)
+        driver, trials = teacher.driver(), environments.demonstration_trials(1 + settings.examples // _EXAMPLES_A_ROOM)
+        seen = Examples.joined([watch(trial, driver, driver, settings.examples) for trial in trials])
         judge = DrivingJudge(
             Demonstration.of(teacher, seen, rng),
-            grounds.trial(Stream.VALIDATION, range(settings.judging_rooms)),
+            environments.trial(Stream.VALIDATION, range(settings.judging_rooms)),
             settings.copy_updates,
         )
         genome, history = self._search(judge, "{goal_rate:.1%} goals", settings.teacher_rounds)
-        pupil, _ = judge.pupil(genome, _FINAL_COPY_EFFORT)
+        student, _ = judge.student(genome, _FINAL_COPY_EFFORT)
         done = settings.teacher_rounds + settings.generations
-        return self._practise("final", pupil, course, settings.final_rounds, done).model(), history
+        return self._reinforce("final", student, rooms, settings.final_rounds, done).model(), history
 
     def by_paper(self) -> tuple[Model, list[Figures]]:
         """Set cells that learn, in one shot, what the hand-written rule does."""
         settings, sonars = self.settings, len(self.robot.sonar)
 
         def scans(stream: Stream, rooms: int) -> Scans:
-            seen = watch(self.grounds.trial(stream, range(rooms)), Rule(), Rule(), settings.examples)
+            seen = watch(self.environments.trial(stream, range(rooms)), Rule(), Rule(), settings.examples)
             return Scans.of(self.robot, seen.states, seen.steer_deg)
 
         training = scans(Stream.TRAINING, settings.training_rooms)
@@ -103,11 +103,11 @@ class Recipe:
         others = rng.integers((1, 0), (rows, columns), (_TEACHER_LAYERS, 2, 2)).tolist()
         return Genome(tuple(((0, 0), tuple(first), tuple(second)) for first, second in others), (), 7, shape, 4)
 
-    def _practise(self, stage: str, policy: Policy, course: Course, rounds: int, done: int) -> Policy:
-        practice = Practice(policy, course, self.settings.training, rounds)
+    def _reinforce(self, stage: str, policy: Policy, rooms: TrainingRooms, rounds: int, done: int) -> Policy:
+        search = RewardTraining(policy, rooms, self.settings.training, rounds)
         folder = self.folder and self.folder.stage(stage)
-        seed, report = self.seed + (1 + PRACTICES.index(stage) << 32), self._report(done, f"{stage} training: ")
-        return practice.finished(run_search(practice, seed=seed, jobs=self.jobs, folder=folder, report=report)[0])
+        seed, report = self.seed + (1 + REWARD_STAGES.index(stage) << 32), self._report(done, f"{stage} training: ")
+        return search.finished(run_search(search, seed=seed, jobs=self.jobs, folder=folder, report=report)[0])
 
     def _search(self, judge: Callable[[Genome], Figures], best: str, done: int) -> tuple[Genome, list[Figures]]:
         settings, breeder = self.settings, breeder_for(self.settings, self.robot)

@@ -5,10 +5,9 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from noctule.driving.drivers.tracking import Unsigned
-from noctule.driving.training.course import way_left_m
-from noctule_sim.rooms.scenery import Singles
-from noctule_sim.sonar.bodies import COLLISION, GOAL, Body
+from noctule.driving.training.training_rooms import way_left_m
+from noctule_sim.kernels.arrays import Singles, Unsigned
+from noctule_sim.sonar.bodies import COLLISION, GOAL, BodyRecord
 from noctule_sim.spec.physics import CELL_M
 
 HINTS = 4
@@ -17,13 +16,13 @@ _NEW_CELL_M = 0.3
 _GOAL_M = 1.0
 
 
-def standing_m(body: Body, to_goal_m: Singles, collision_m: float) -> float:
-    """How well a run stands. A step's reward is the change in this."""
-    standing = _NEW_CELL_M * body.cells if body.wanders else -way_left_m(to_goal_m, body, 0.0, 0.0)
-    return float(standing + (_GOAL_M if body.outcome == GOAL else -collision_m if body.outcome == COLLISION else 0))
+def potential_m(body: BodyRecord, to_goal_m: Singles, collision_m: float) -> float:
+    """The potential of reward shaping: a step's reward is the change in this."""
+    potential = _NEW_CELL_M * body.cells if body.wanders else -way_left_m(to_goal_m, body, 0.0, 0.0)
+    return float(potential + (_GOAL_M if body.outcome == GOAL else -collision_m if body.outcome == COLLISION else 0))
 
 
-def write_hints(body: Body, to_goal_m: Singles, visits: NDArray[np.bool_], hints: Unsigned) -> None:
+def write_hints(body: BodyRecord, to_goal_m: Singles, visits: NDArray[np.bool_], hints: Unsigned) -> None:
     """Four small numbers that the driver cannot know, each of which picks one weight of the critic."""
     if body.wanders:
         ahead = 0

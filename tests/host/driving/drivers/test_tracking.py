@@ -45,13 +45,13 @@ def test_following_equals_recall(network):
 
 
 @given(any_network)
-def test_each_row_gets_the_pulls_of_the_steps_that_read_it(network):
+def test_each_row_gets_the_gradients_of_the_steps_that_read_it(network):
     architecture, scores, symbols, wires, tracks, trail = followed(*network)
-    pulls = np.random.default_rng(0).integers(-9, 9, trail.totals.shape).astype(np.float32)
-    expected = np.zeros((len(scores), pulls.shape[2]))
-    np.add.at(expected, table_rows(architecture.pre_group(), symbols), pulls.reshape(len(symbols), 1, -1))
+    gradients = np.random.default_rng(0).integers(-9, 9, trail.totals.shape).astype(np.float32)
+    expected = np.zeros((len(scores), gradients.shape[2]))
+    np.add.at(expected, table_rows(architecture.pre_group(), symbols), gradients.reshape(len(symbols), 1, -1))
     adam = Adam.of(in_lanes(scores))
-    improve(adam, wires, tracks, trail, pulls, np.zeros(pulls.shape[2], np.float32), 1)
+    improve(adam, wires, tracks, trail, gradients, np.zeros(gradients.shape[2], np.float32), 1)
     assert np.allclose(10 * out_of_lanes(adam.mean), expected, atol=1e-3)
 
 

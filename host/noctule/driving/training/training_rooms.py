@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from noctule.driving.settings import Training
+from noctule_sim.kernels.arrays import Floats, Singles
 from noctule_sim.kernels.compiled import compiled
 from noctule_sim.rooms.room import Room
-from noctule_sim.rooms.scenery import Scenery, Singles
-from noctule_sim.sonar.bodies import Bodies, Body, draw_luck, new_bodies
+from noctule_sim.rooms.scenery import Scenery
+from noctule_sim.sonar.bodies import Bodies, BodyRecord, draw_noise, new_bodies
 from noctule_sim.spec.physics import STRESSES, Physics
 from noctule_sim.spec.robot import Robot
 
@@ -22,7 +22,7 @@ _MARGIN_M = 0.08  # nearer than this to an obstacle, a step starts to cost more
 
 
 @dataclass(frozen=True, eq=False)
-class Course:
+class TrainingRooms:
     robot: Robot
     physics: Physics
     scenery: Scenery
@@ -44,13 +44,13 @@ class Course:
 
     def draw_runs(self, count: int, training: Training, rng: np.random.Generator) -> Bodies:
         """Runs in random rooms, some under one stress or several, so that no driver leans on the benchmark."""
-        rooms, luck = rng.integers(len(self.scenery), size=count), draw_luck(rng, count)
-        bodies = new_bodies(self.scenery, rooms, luck, self.robot, self.physics)
+        indices, noise = rng.integers(len(self.scenery), size=count), draw_noise(rng, count)
+        bodies = new_bodies(self.scenery, indices, noise, self.robot, self.physics)
         plain = bodies.copy()
         for changes in STRESSES.values():
             if "dead_side_sonar" in changes and self._guard_needs_a_side_sonar:
                 continue  # the robot would only stand, and learn nothing
-            stressed = new_bodies(self.scenery, rooms, luck, self.robot, self.physics.model_copy(update=changes))
+            stressed = new_bodies(self.scenery, indices, noise, self.robot, self.physics.model_copy(update=changes))
             chosen = rng.random(count) < training.stress_share
             for name in bodies.dtype.names or ():
                 if not np.array_equal(stressed[name], plain[name]):
@@ -64,7 +64,7 @@ class Course:
         return any(self.robot.stop_mm(outermost(self.robot.angles_deg)) for outermost in (min, max))
 
 
-def way_left_m(to_goal_m: Singles, body: Body, dx: float, dy: float) -> float:
+def way_left_m(to_goal_m: Singles, body: BodyRecord, dx: float, dy: float) -> float:
     """The length of the shortest way to the goal, from a point this far from the robot."""
     last = to_goal_m.shape[1] - 1.001
     x, y = min(max((body.x + dx) / GRID_M, 0.0), last), min(max((body.y + dy) / GRID_M, 0.0), last)
@@ -75,7 +75,7 @@ def way_left_m(to_goal_m: Singles, body: Body, dx: float, dy: float) -> float:
 
 
 @compiled
-def _sweep(field: Singles, costs: NDArray[np.float64]) -> None:
+def _sweep(field: Singles, costs: Floats) -> None:
     """Solve the eikonal equation by sweeps from each corner in turn, until one changes nothing."""
     last = len(field) - 1
     for sweep in range(4 * len(field)):

@@ -7,17 +7,17 @@ import numpy as np
 from noctule_sim.rooms.room import Room
 from noctule_sim.rooms.scenery import Scenery
 from noctule_sim.rooms.suites import Stream, draw_room
-from noctule_sim.sonar.bodies import draw_luck
+from noctule_sim.sonar.bodies import draw_noise
 from noctule_sim.sonar.runs import Trial
 from noctule_sim.sonar.world import World
 from noctule_sim.spec.robot import Robot
 
-MIX = ("flat", "flat", "clutter")  # doorways are the harder lesson
+MIX = ("flat", "flat", "clutter")  # doorways are harder to learn
 _CROWDING = 1.75
 
 
 @dataclass(frozen=True)
-class Grounds:
+class Environments:
     world: World
     robot: Robot
     seed: int
@@ -27,7 +27,7 @@ class Grounds:
         suites = [self.world.suite(name, self.robot) for name in names]
         return [draw_room(suites[index % len(suites)], index, seed=self.seed, stream=stream) for index in indices]
 
-    def practice_rooms(self, count: int) -> list[Room]:
+    def training_rooms(self, count: int) -> list[Room]:
         """Most are crowded flats, since a blocked doorway is too rare in a usual one to learn from."""
         flat = self.world.flat
         more = {"boxes": round(_CROWDING * flat.boxes), "poles": round(_CROWDING * flat.poles)}
@@ -35,10 +35,10 @@ class Grounds:
         return crowded.rooms(Stream.TRAINING, range(count), ("clutter", "flat", "flat", "flat"))
 
     def trial(self, stream: Stream, indices: range, names: tuple[str, ...] = MIX, *, wander: bool = False) -> Trial:
-        luck = draw_luck(np.random.default_rng([stream, self.seed, indices.start]), len(indices))
-        return Trial(Scenery.of(self.rooms(stream, indices, names)), self.robot, self.world, luck, wander)
+        noise = draw_noise(np.random.default_rng([stream, self.seed, indices.start]), len(indices))
+        return Trial(Scenery.of(self.rooms(stream, indices, names)), self.robot, self.world, noise, wander)
 
-    def lessons(self, rooms: int) -> list[Trial]:
+    def demonstration_trials(self, rooms: int) -> list[Trial]:
         """Training runs to watch a driver in: to goals, and a few long wanders."""
         wanders = range(rooms, rooms + 1 + rooms // 12)
         return [self.trial(Stream.TRAINING, range(rooms)), self.trial(Stream.TRAINING, wanders, wander=True)]

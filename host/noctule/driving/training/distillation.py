@@ -12,8 +12,7 @@ from noctule.driving.drivers.tracking import follow, new_tracks, new_trail, reco
 from noctule.driving.training.optimiser import Adam, improve
 from noctule.driving.training.policy import Policy
 from noctule.gcn.architecture import Architecture
-from noctule_sim.kernels.arrays import Integers
-from noctule_sim.rooms.scenery import Singles
+from noctule_sim.kernels.arrays import Integers, Singles
 
 _CLIP = 8  # examples in a row, between which few cells flip
 _CLIPS_A_BATCH = 96
@@ -36,23 +35,23 @@ class Demonstration:
         totals = np.array([reader.totals(teacher.tables, batch).copy() for batch in states])
         return cls(teacher, states, _chances(totals, classes), totals[..., classes])
 
-    def copy(self, architecture: Architecture, updates: int) -> tuple[Policy, float]:
+    def distil(self, architecture: Architecture, updates: int) -> tuple[Policy, float]:
         """Also returns by how many degrees its mean steering is off, which is fair to every class count."""
-        pupil = Policy.blank(self.teacher.robot, architecture)
-        adam, reader, classes = Adam.of(pupil.tables), _Reader(pupil), architecture.classes
-        angles_deg, pulls, errors_deg = steering_deg(classes), np.zeros_like(reader.trail.totals), []
+        student = Policy.blank(self.teacher.robot, architecture)
+        adam, reader, classes = Adam.of(student.tables), _Reader(student), architecture.classes
+        angles_deg, gradients, errors_deg = steering_deg(classes), np.zeros_like(reader.trail.totals), []
         wanted = np.einsum("...t,tc->...c", self.chances, _shares(steering_deg(self.chances.shape[-1]), classes))
         for update in range(1, updates + 1):
             batch = update % len(self.states)
             totals = reader.totals(adam.weights, self.states[batch])
-            pulls[..., :classes] = wanted[batch] - _chances(totals, classes)
-            pulls[..., classes] = self.values[batch] - totals[..., classes]
+            gradients[..., :classes] = wanted[batch] - _chances(totals, classes)
+            gradients[..., classes] = self.values[batch] - totals[..., classes]
             pace = 1 - (update - 1) / updates
             if pace <= 0.25 or update == updates:
-                errors_deg.append(abs(np.einsum("...c,c", pulls[..., :classes], angles_deg)).mean())
-            rates = pupil.rates(pace * _RATE, pace * _CRITIC_RATE)
-            improve(adam, pupil.wires, reader.tracks, reader.trail, pulls, rates, update)
-        return replace(pupil, tables=adam.weights, hint_weights=self.teacher.hint_weights), float(np.mean(errors_deg))
+                errors_deg.append(abs(np.einsum("...c,c", gradients[..., :classes], angles_deg)).mean())
+            rates = student.rates(pace * _RATE, pace * _CRITIC_RATE)
+            improve(adam, student.wires, reader.tracks, reader.trail, gradients, rates, update)
+        return replace(student, tables=adam.weights, hint_weights=self.teacher.hint_weights), float(np.mean(errors_deg))
 
 
 class _Reader:
