@@ -48,7 +48,7 @@ class Agent:
         world = overridden(preset_world(preset) if preset else self.world, network | dict(changes or {}))
         for key, value in network.items():
             if getattr(world, key) != value:
-                raise BadInput(f"--set: this agent's weights need {key} = {value}; evolve another to change it.")
+                raise BadInput(f"`changes`: this agent's weights need {key} = {value}; evolve another to change it.")
         return replace(self, world=world)
 
 
@@ -91,7 +91,7 @@ def load_agent(path: Path) -> Agent:
     if isinstance(version := values.get("version"), int) and version > VERSION:
         raise BadInput(f"{path} is a version {version} agent, newer than this Noctule reads; upgrade Noctule.")
     if values.pop("sha256", None) != _checksum(values):
-        raise BadInput(f"{path} is damaged or was edited; restore it, and use --set to change its world.")
+        raise BadInput(f"{path} is damaged or was edited; restore it, and use `changes` to change its world.")
     contents = validated(_Contents, values, str(path))
     weights = np.concatenate([*contents.input_weights, *contents.motor_weights]).astype(np.float32)
     return Agent(contents.world, weights, contents.origin)

@@ -90,7 +90,7 @@ def _changed(
     weights = world.weight_count * search.population * getattr(search, "islands", 1)
     if weights > MAX_WEIGHTS_AT_ONCE:
         raise BadInput(
-            f"--set: a generation would hold {weights:,} weights, over the limit of {MAX_WEIGHTS_AT_ONCE:,}; "
+            f"`changes`: a generation would hold {weights:,} weights, over the limit of {MAX_WEIGHTS_AT_ONCE:,}; "
             "lower population."
         )
     return world, search

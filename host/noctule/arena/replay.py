@@ -18,9 +18,9 @@ _STEPS_AFTER_LAST_HIT = 100
 def record_life(agent: Agent, *, life: int = 1, seed: int = 0) -> Trace:
     """The same life as number `life` of `score` with this seed."""
     if not 1 <= life <= MAX_LIVES:
-        raise BadInput(f"--life cannot be {life}; give 1 to {MAX_LIVES:,}.")
+        raise BadInput(f"`life` cannot be {life}; give 1 to {MAX_LIVES:,}.")
     if agent.world.life_steps > MAX_STEPS:
-        raise BadInput(f"A replay holds {MAX_STEPS:,} steps at most; add --set life_steps={MAX_STEPS}.")
+        raise BadInput(f"A replay holds {MAX_STEPS:,} steps at most; add `changes={{'life_steps': {MAX_STEPS}}}`.")
     batch, place = divmod(life - 1, BATCH)
     layouts = fresh_layouts(agent.world, seed, batch)[place : place + 1]
     return trace(agent.world, agent.weights, layouts, retinas=True)

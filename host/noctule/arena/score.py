@@ -48,7 +48,7 @@ def score(
 ) -> AgentScore:
     """More `lives` add to the same first ones."""
     if not 1 <= lives <= MAX_LIVES:
-        raise BadInput(f"--lives cannot be {lives}; give 1 to {MAX_LIVES:,}.")
+        raise BadInput(f"`lives` cannot be {lives}; give 1 to {MAX_LIVES:,}.")
     work = (delayed(_hits)(agent, seed, first, min(BATCH, lives - first)) for first in range(0, lives, BATCH))
     batches = []
     for hits in workers(jobs)(work):

@@ -18,6 +18,7 @@ from noctule.cli.options import (
     Resume,
     Seed,
     claim_result,
+    parse_assignments,
 )
 from noctule.cli.output import note, print_json
 from noctule.cli.resume import resumable
@@ -57,7 +58,6 @@ def evolve(
     from noctule.arena.plot_probe import plot_fitness
     from noctule.arena.score import score
     from noctule.progress import progress_bar
-    from noctule_sim.spec.settings import parse_assignments
 
     claim_result(out, ".json")
     experiment = Experiment.of(preset, method.value, parse_assignments(assignments))
@@ -154,6 +154,5 @@ def probe(
 
 def _open(path: Path, preset: str | None, assignments: list[str] | None) -> "Agent":
     from noctule.arena.agent import load_agent
-    from noctule_sim.spec.settings import parse_assignments
 
     return load_agent(path).moved(preset, parse_assignments(assignments))

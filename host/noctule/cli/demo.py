@@ -25,9 +25,9 @@ def demo(
     """Evolve, score, flash, drive and log, with no hardware."""
     from noctule.demo import SUITE, run_demo
     from noctule.driving.settings import DriverSearch
-    from noctule_sim.spec.settings import overridden, parse_assignments
+    from noctule_sim.spec.settings import overridden
 
-    settings = overridden(DriverSearch.quick(), parse_assignments(assignments))
+    settings = overridden(DriverSearch.quick(), shared.parse_assignments(assignments))
     result = run_demo(out, settings, seed=seed, jobs=jobs, resume=resume, force=force)
     files, table_bytes = result.files, result.model.architecture.table_bytes
     if as_json:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from noctule import PRETRAINED_MODEL
 from noctule.cli.driving_output import print_driving_score
+from noctule.cli.options import parse_assignments
 from noctule.cli.output import note, print_json
 from noctule.errors import BadInput
 
@@ -40,7 +41,7 @@ def score_closed_loop(
     from noctule_sim.rooms.world_file import load_world
     from noctule_sim.sonar.world import World
     from noctule_sim.spec.robot import load_robot
-    from noctule_sim.spec.settings import overridden, parse_assignments
+    from noctule_sim.spec.settings import overridden
 
     if suite and worlds:
         raise BadInput("--suite and --world each say where to drive; give only one of them.")
@@ -96,10 +97,9 @@ def _compared(models: list[Path], spec: str | None, robot: "Robot") -> dict[str,
 
 
 def chosen_driver(model: Path | None, spec: str | None, robot: "Robot") -> "Controller":
-    from noctule_sim.sonar.user_driver import load_driver
-
     from noctule.driving.drivers.model_driver import model_driver
     from noctule.gcn.file import load_model
+    from noctule_sim.sonar.user_driver import load_driver
 
     if model and not spec:
         return model_driver(load_model(model), robot, "The default model" if model == PRETRAINED_MODEL else str(model))

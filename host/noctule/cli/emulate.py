@@ -40,12 +40,12 @@ def emulate(
     from noctule_sim.rooms.world_file import load_world
     from noctule_sim.sonar.rover import Rover
     from noctule_sim.spec.physics import Physics
-    from noctule_sim.spec.settings import overridden, parse_assignments
+    from noctule_sim.spec.settings import overridden
 
     path = shared.robot_path(robot)
     built = load_robot_file(path) if path else parse_robot_toml(robot_toml(measured=True))
     room = load_world(world, built.robot) if world else draw_room(SUITES["clutter"], 0, seed=seed)
-    physics = overridden(Physics(), parse_assignments(assignments))
+    physics = overridden(Physics(), shared.parse_assignments(assignments))
     rover = Rover(room, built.robot, physics, seed=seed, wander=True)
     rig = Rig(built, rover, Quirks(unplug or (), jam or (), swap, crosstalk or ()))
     rover.ping(0)  # compiles now, so that the first host is not kept waiting

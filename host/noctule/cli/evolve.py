@@ -41,11 +41,11 @@ def evolve(
 ) -> None:
     """Evolve a model from logs, or with none in the simulator."""
     from noctule.progress import progress_bar
-    from noctule_sim.spec.settings import overridden, parse_assignments
+    from noctule_sim.spec.settings import overridden
 
     shared.claim_result(out, ".gcn", [*(logs or ()), robot])
     form = shared.log_format(sensors, label, unit, no_echo_above, keep)
-    changes = {**({"max_bytes": max_bytes} if max_bytes else {}), **parse_assignments(assignments)}
+    changes = {**({"max_bytes": max_bytes} if max_bytes else {}), **shared.parse_assignments(assignments)}
     run: dict[str, Any] = {"seed": seed, "jobs": jobs, "out": out, "resume": resume, "force": force}
     if not logs:
         from noctule.driving.evolve import evolve_driver

@@ -4,12 +4,14 @@ import ast
 import re
 import shlex
 
-_SAME_NAME = """board driver force keep label max_bytes method no_echo_above out port resume robot seed sensors sonars
-    unit wander"""
+_SAME_NAME = """board driver force keep label life lives max_bytes method no_echo_above out port resume robot seed
+    sensors sonars unit wander"""
 _FLAGS = {name: "--" + name.replace("_", "-") for name in _SAME_NAME.split()} | {
     "angles_deg": "--angles",
     "bearing_deg": "--bearing",
+    "changes": "--set",
     "runs": "--rooms",
+    "settings": "--set",
     "steer_deg": "--steer",
 }
 _ARGUMENT = re.compile(rf"`({'|'.join(_FLAGS)})(?:=([^`]+))?`")

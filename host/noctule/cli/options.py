@@ -92,6 +92,17 @@ def log_format(
     return LogFormat(names, label, unit and unit.lower(), no_echo_above, keep or [])
 
 
+def parse_assignments(assignments: Iterable[str] | None) -> dict[str, str]:
+    """Split each `key=value` of `--set`."""
+    values = {}
+    for assignment in assignments or ():
+        key, equals, value = assignment.partition("=")
+        if not equals:
+            raise BadInput(f"--set takes key=value, not {assignment!r}.")
+        values[key.strip().replace("-", "_")] = value.strip()
+    return values
+
+
 def claim_result(out: Path, suffix: str, inputs: Iterable[Path | None] = ()) -> None:
     """A model or an agent may have any name but that of another kind of file. Its run judges `--force`."""
     claim(out, force=True, inputs=inputs)

@@ -31,9 +31,9 @@ def gcn(
     """Repeat the experiments of McElroy and Howells on their forked route."""
     from noctule.gcn_paper.reproduce import ForkSettings, reproduce
     from noctule.progress import progress_bar
-    from noctule_sim.spec.settings import overridden, parse_assignments
+    from noctule_sim.spec.settings import overridden
 
-    settings = overridden(ForkSettings(), {"seeds": seeds, **parse_assignments(assignments)})
+    settings = overridden(ForkSettings(), {"seeds": seeds, **shared.parse_assignments(assignments)})
     with progress_bar("Reproducing") as report:
         table = reproduce(settings, out=out, seed=seed, jobs=jobs, resume=resume, force=force, report=report)
     if as_json:
@@ -82,7 +82,6 @@ def arena(
     from noctule.arena.reproduce import claims_page, reproduce
     from noctule.progress import progress_bar
     from noctule_sim.arena.world import PRESETS
-    from noctule_sim.spec.settings import parse_assignments
 
     with progress_bar("Reproducing") as report:
         results = reproduce(
@@ -90,7 +89,7 @@ def arena(
             presets=presets or PRESETS,
             method=method.value,
             seeds=range(seed, seed + seeds),
-            changes=parse_assignments(assignments),
+            changes=shared.parse_assignments(assignments),
             lives=lives,
             jobs=jobs,
             resume=resume,

@@ -33,12 +33,12 @@ def sim(
     from noctule_sim.rooms.world_file import load_world
     from noctule_sim.sonar.world import World
     from noctule_sim.spec.robot import load_robot
-    from noctule_sim.spec.settings import overridden, parse_assignments
+    from noctule_sim.spec.settings import overridden
 
     claim(out, force=force, suffixes=PICTURES, inputs=[model, world, robot])
     if world:
         shared.refuse_unused("chooses a random room, but --world is given", suite=suite)
-    body, settings = load_robot(robot), overridden(World(), parse_assignments(assignments))
+    body, settings = load_robot(robot), overridden(World(), shared.parse_assignments(assignments))
     subject = chosen_driver(model, driver, body)
     with progress_bar("Drawing") as report:
         report(0, 1, "driving")

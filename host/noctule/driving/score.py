@@ -148,12 +148,12 @@ def _parts(
 ) -> list[tuple[str | Room, range]]:
     places: list[str | Room] = [where] if isinstance(where, str) else list(where)
     if not 1 <= runs * len(places) <= MAX_RUNS:
-        raise BadInput(f"A score takes 1 to {MAX_RUNS:,} runs, not {runs * len(places):,}; change --rooms.")
+        raise BadInput(f"A score takes 1 to {MAX_RUNS:,} runs, not {runs * len(places):,}; change `runs`.")
     for place in places:
         if isinstance(place, str):
             environments.rooms(Stream.TEST, range(1), (place,))
         elif place.goal is None and not wander:
-            raise BadInput(f"{place.name}: goal is missing; add it, or score with --wander.")
+            raise BadInput(f"{place.name}: goal is missing; add it, or score with `wander=True`.")
     starts = range(0, runs, _RUNS_A_JOB)
     return [(place, range(start, min(start + _RUNS_A_JOB, runs))) for place in places for start in starts]
 

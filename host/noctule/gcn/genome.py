@@ -90,7 +90,7 @@ class PaperBreeder:
             cuts = [cut for cut in self._cuts(genome) if cut != genome]
             smaller = replace(genome, classes=_neighbour(self.class_counts, genome.classes, -1))
             if not cuts and smaller == genome:
-                raise BadInput("Not even the smallest network fits the budget; raise --max-bytes or max_decision_us.")
+                raise BadInput("Not even the smallest network fits the budget; raise `max_bytes` or max_decision_us.")
             genome = _pick(cuts, rng) if cuts else smaller
         return genome
 

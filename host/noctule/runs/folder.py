@@ -51,7 +51,7 @@ class RunFolder:
     def claim(cls, out: Path, settings: Mapping[str, Any], *, resume: bool = False, force: bool = False) -> Self:
         """Make sure that writing `out` loses nothing, unless `force` asks to replace an earlier run."""
         if resume and force:
-            raise BadInput("--resume continues a run and --force discards it; give only one of them.")
+            raise BadInput("`resume=True` continues a run and `force=True` discards it; give only one of them.")
         claim(out, force=True)
         folder = cls(Path(f"{out}.run"), json.loads(json.dumps(settings)))
         claim_folder(folder.path, (_SETTINGS_FILE, _CHECKPOINT_FILE, _HISTORY_FILE, "fitness.png"), force=True)
@@ -102,7 +102,7 @@ class RunFolder:
             saved = dict(record["settings"])
             checkpoint = Checkpoint(record["history"], state)
         except (zipfile.BadZipFile, ValueError, KeyError, TypeError, EOFError, OSError, RuntimeError):
-            raise BadInput(f"{path} is damaged; start the run anew with --force.") from None
+            raise BadInput(f"{path} is damaged; start the run anew with `force=True`.") from None
         refuse_change(self.path, saved, self.settings)
         return checkpoint
 
@@ -125,7 +125,7 @@ def refuse_change(folder: Path, saved: Mapping[str, Any], wanted: Mapping[str, A
     """A key that only one side has is no change: it came or went with a release."""
     if any((key in saved) != (key in wanted) for key in _KINDS):
         raise BadInput(
-            f"{folder} was started otherwise; repeat its whole command with --resume, or give another --out."
+            f"{folder} was started otherwise; repeat all its arguments with `resume=True`, or give another `out`."
         )
     for key in filter(wanted.__contains__, saved):
         before, now = saved[key], wanted[key]
@@ -134,12 +134,12 @@ def refuse_change(folder: Path, saved: Mapping[str, Any], wanted: Mapping[str, A
         elif before != now:
             change = _OTHER.get(key, f"{key} = {before}, not {now}")
             raise BadInput(
-                f"{folder} was started with {change}; resume it as it was started, or start anew with --force."
+                f"{folder} was started with {change}; resume it as it was started, or start anew with `force=True`."
             )
 
 
 def _holds_a_run(folder: Path) -> BadInput:
-    return BadInput(f"{folder} holds a run; add --resume to finish it, or --force to start anew.")
+    return BadInput(f"{folder} holds a run; add `resume=True` to finish it, or `force=True` to start anew.")
 
 
 def pack_json(value: object) -> Bytes:

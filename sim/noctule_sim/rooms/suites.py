@@ -71,7 +71,9 @@ def draw_room(suite: Suite, index: int, *, seed: int = 0, stream: Stream = Strea
         if suite.inner_walls
         else "fewer clutter.boxes or a shorter clutter.apart_m"
     )
-    raise BadInput(f"None of {_DRAWS} rooms had a way {2 * suite.passage_radius_m:g} m wide to its goal; --set {cure}.")
+    raise BadInput(
+        f"None of {_DRAWS} rooms had a way {2 * suite.passage_radius_m:g} m wide to its goal; give `settings` {cure}."
+    )
 
 
 def _obstacles(suite: Suite, rng: np.random.Generator) -> tuple[Floats, Floats]:

@@ -1,12 +1,14 @@
-"""Validated settings, from a file or from `--set key=value`."""
+"""Validated settings, from a file or from changes to others."""
 
 import difflib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from noctule_sim.errors import BadInput
+
+_CHANGES = "`changes`"
 
 
 class Settings(BaseModel):
@@ -42,17 +44,6 @@ def validated(kind: type[SomeSettings], values: Mapping[str, Any], source: str) 
     raise BadInput(f"{source}: {key} cannot be {problem['input']!r:.60}; {reason}.")
 
 
-def parse_assignments(assignments: Iterable[str] | None) -> dict[str, str]:
-    """Split each `key=value` of `--set`."""
-    values = {}
-    for assignment in assignments or ():
-        key, equals, value = assignment.partition("=")
-        if not equals:
-            raise BadInput(f"--set takes key=value, not {assignment!r}.")
-        values[key.strip().replace("-", "_")] = value.strip()
-    return values
-
-
 def overridden(base: SomeSettings, changes: Mapping[str, object]) -> SomeSettings:
     """A copy of `base` with `changes`. A dotted key reaches into nested settings."""
     values = base.model_dump()
@@ -65,7 +56,7 @@ def overridden(base: SomeSettings, changes: Mapping[str, object]) -> SomeSetting
             table = table[parent]
         is_list = isinstance(table.get(name), list | tuple)
         table[name] = value.split(",") if is_list and isinstance(value, str) else value
-    return validated(type(base), values, "--set")
+    return validated(type(base), values, _CHANGES)
 
 
 def _key_paths(kind: object) -> Iterator[list[str]]:
@@ -89,7 +80,7 @@ def _cure_for_key(path: list[str], known: list[list[str]]) -> str:
 
 def _cure_for_shape(key: str, inner_keys: list[str], is_list: bool, source: str) -> str:
     """For a value, a list or a table in the place of another of the three."""
-    if source == "--set":
+    if source == _CHANGES:
         return (
             f"set one of its keys, such as {key}.{inner_keys[0]}" if inner_keys else "give values with commas between"
         )

@@ -79,7 +79,7 @@ def test_wrong_contents_under_a_right_checksum_are_refused(sample, path, change,
 
 def test_an_edited_world_is_refused_with_the_cure(sample, path):
     path.write_text(sample.read_text().replace('"max_speed": 1.0', '"max_speed": 2.0'))
-    with pytest.raises(BadInput, match=r"damaged or was edited.*--set"):
+    with pytest.raises(BadInput, match=r"damaged or was edited.*`changes`"):
         load_agent(path)
 
 

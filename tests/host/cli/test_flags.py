@@ -17,6 +17,7 @@ from noctule.cli.flags import with_flags
         ("add `keep=['1>=-1', '1<=1']`", "add --keep '1>=-1' --keep '1<=1'"),
         ("`sensors=['a', 'b']` and `steer_deg={'L': 30, 'R': -30}`", "--sensors a,b and --steer L=30,R=-30"),
         ("`unit='cm'`, `max_bytes=64`", "--unit cm, --max-bytes 64"),
+        ("`changes`: add `changes={'life_steps': 9}`", "--set: add --set life_steps=9"),
         ("run `noctule flash`; `nothing`, `unit=(`", "run `noctule flash`; `nothing`, `unit=(`"),
     ],
 )

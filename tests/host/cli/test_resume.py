@@ -84,7 +84,7 @@ def test_a_run_of_another_release_resumes_by_its_whole_command(noctule, stopped)
     Path("m.gcn.run/options.json").unlink()
     settings = Path("m.gcn.run/settings.json")
     settings.write_text(json.dumps(json.loads(settings.read_text()) | {"version": "0.0.1", "since_removed": 1}))
-    assert "repeat its whole command" in noctule("evolve", "--out", "m.gcn", "--resume").refusal()
+    assert "repeat all its arguments with --resume" in noctule("evolve", "--out", "m.gcn", "--resume").refusal()
     outcome = noctule("evolve", *LOGS, "--out", "m.gcn", "--resume")
     assert outcome.code == 0 and "Noctule 0.0.1 started this run" in outcome.err
 

@@ -78,7 +78,7 @@ def test_a_room_depends_on_its_stream_seed_and_index_alone():
 
 
 def test_a_suite_with_no_way_through_is_refused():
-    with pytest.raises(BadInput, match="--set"):
+    with pytest.raises(BadInput, match="give `settings`"):
         draw_room(Suite(apart_m=9), 0)
 
 
