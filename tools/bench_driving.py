@@ -20,7 +20,7 @@ from noctule.driving.settings import DriverSearch
 from noctule.gcn.cost import decision_us
 from noctule.gcn.file import load_model
 from noctule.gcn.model import Model
-from noctule_sim.rooms.suites import SUITES, Stream
+from noctule_sim.rooms.suites import SUITES, Split
 from noctule_sim.sonar.rule import Gains, Rule
 from noctule_sim.sonar.runs import rates
 from noctule_sim.sonar.world import World
@@ -101,7 +101,7 @@ def tune_rule(generations: int = 12, population: int = 20, rooms: int = 360) -> 
     rng, environments = np.random.default_rng(0), Environments(World(), Robot(), 0)
     centre, spread = np.log(Gains()), np.full(len(Gains()), 0.3)
     for generation in range(generations):
-        trial = environments.trial(Stream.VALIDATION, range(generation * rooms, (generation + 1) * rooms))
+        trial = environments.trial(Split.VALIDATION, range(generation * rooms, (generation + 1) * rooms))
         candidates = centre + spread * rng.standard_normal((population, len(centre)))
         drove = [rates(trial.run(Rule(Gains(*np.exp(logs).tolist())))) for logs in candidates]
         losses = [row["seconds"] / 400 + 2 * row["collision_rate"] - row["goal_rate"] for row in drove]

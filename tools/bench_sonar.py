@@ -12,7 +12,7 @@ from noctule import PRETRAINED_MODEL
 from noctule.driving.drivers.model_driver import model_driver
 from noctule.driving.environments import Environments
 from noctule.gcn.file import load_model
-from noctule_sim.rooms.suites import Stream, Suite
+from noctule_sim.rooms.suites import Split, Suite
 from noctule_sim.sonar.observations import Controller, Observations
 from noctule_sim.sonar.rule import Rule
 from noctule_sim.sonar.runs import Trial
@@ -26,7 +26,7 @@ def ping_rates(repeats: int = 3) -> dict[str, float]:
 
     ir-sim is timed with no controller, so `simulator` leaves out the rule's own time. The other two rates are whole.
     """
-    trial = Environments(World(clutter=Suite(boxes=OBSTACLES)), Robot(), 0).trial(Stream.TEST, range(250), ("clutter",))
+    trial = Environments(World(clutter=Suite(boxes=OBSTACLES)), Robot(), 0).trial(Split.TEST, range(250), ("clutter",))
     model = model_driver(load_model(PRETRAINED_MODEL), trial.robot)
     trial.run(model)  # these two compile
     trial.run(Rule())

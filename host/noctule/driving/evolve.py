@@ -17,7 +17,7 @@ from noctule.gcn.model import Model
 from noctule.progress import Report, silent
 from noctule.runs.folder import Figures, RunFolder
 from noctule.runs.jobs import workers
-from noctule_sim.rooms.suites import SUITES, Stream
+from noctule_sim.rooms.suites import SUITES, Split
 from noctule_sim.sonar.runs import rates
 from noctule_sim.spec.robot import FORWARD_DEG, Robot
 
@@ -72,7 +72,7 @@ def _refuse_the_hopeless(settings: DriverSearch, robot: Robot) -> None:
 
 
 def _validate(model: Model, environments: Environments, indices: range, suite: str) -> Figures:
-    return rates(environments.trial(Stream.VALIDATION, indices, (suite,)).run(model_driver(model, environments.robot)))
+    return rates(environments.trial(Split.VALIDATION, indices, (suite,)).run(model_driver(model, environments.robot)))
 
 
 def _plot(history: list[Figures], path: Path) -> None:

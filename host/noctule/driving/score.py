@@ -19,7 +19,7 @@ from noctule.runs.jobs import workers
 from noctule_sim.kernels.arrays import Floats
 from noctule_sim.rooms.room import Room
 from noctule_sim.rooms.scenery import Scenery
-from noctule_sim.rooms.suites import Stream
+from noctule_sim.rooms.suites import Split
 from noctule_sim.sonar.bodies import COLLISION, GOAL, OUTCOMES, TIME_OUT, draw_noise
 from noctule_sim.sonar.observations import Controller
 from noctule_sim.sonar.rule import Rule
@@ -151,7 +151,7 @@ def _parts(
         raise BadInput(f"A score takes 1 to {MAX_RUNS:,} runs, not {runs * len(places):,}; change `runs`.")
     for place in places:
         if isinstance(place, str):
-            environments.rooms(Stream.TEST, range(1), (place,))
+            environments.rooms(Split.TEST, range(1), (place,))
         elif place.goal is None and not wander:
             raise BadInput(f"{place.name}: goal is missing; add it, or score with `wander=True`.")
     starts = range(0, runs, _RUNS_A_JOB)
@@ -182,7 +182,7 @@ def _drive(
     conditions: dict[str, dict[str, object]],
     contenders: dict[str, Contender],
 ) -> dict[tuple[str, str], NDArray[np.void]]:
-    scenery = Scenery.of(environments.rooms(Stream.TEST, indices, (place,)) if isinstance(place, str) else [place])
+    scenery = Scenery.of(environments.rooms(Split.TEST, indices, (place,)) if isinstance(place, str) else [place])
     ended = {}
     for condition, changes in conditions.items():
         trial = Trial(scenery, environments.robot, environments.world.model_copy(update=changes), noise, wander)

@@ -17,8 +17,8 @@ _PAIRS = 96  # starts and goals to try before a room is redrawn
 _DOOR_MARGIN_M = 0.2
 
 
-class Stream(IntEnum):
-    """Rooms of one stream never turn up in another."""
+class Split(IntEnum):
+    """Rooms of one split never turn up in another."""
 
     TRAINING = 1
     VALIDATION = 2
@@ -54,9 +54,9 @@ class Suite(Settings):
 SUITES = {"clutter": Suite(), "flat": Suite(boxes=4, poles=8, inner_walls=True, apart_m=0)}
 
 
-def draw_room(suite: Suite, index: int, *, seed: int = 0, stream: Stream = Stream.TEST) -> Room:
+def draw_room(suite: Suite, index: int, *, seed: int = 0, split: Split = Split.TEST) -> Room:
     """The same arguments give the same room."""
-    rng = np.random.default_rng([stream, suite.inner_walls, seed, index])
+    rng = np.random.default_rng([split, suite.inner_walls, seed, index])
     for _ in range(_DRAWS):
         room = Room(f"room {index + 1}", (suite.side_m, suite.side_m), *_obstacles(suite, rng), (0.0, 0.0), None)
         pairs = _starts_and_goals(suite, rng)

@@ -6,7 +6,7 @@ from noctule import PRETRAINED_MODEL
 from noctule.driving.drivers.model_driver import model_driver
 from noctule.driving.environments import Environments
 from noctule.gcn.file import load_model
-from noctule_sim.rooms.suites import Stream
+from noctule_sim.rooms.suites import Split
 from noctule_sim.sonar.runs import rates
 from noctule_sim.sonar.world import World
 from tools.bench_driving import ROBOTS
@@ -14,6 +14,6 @@ from tools.bench_driving import ROBOTS
 
 @pytest.mark.parametrize(("name", "fewest_cells"), [("500 mm/s", 60), ("800 mm/s", 60), ("big", 53), ("lagging", 45)])
 def test_a_faster_bigger_or_slower_witted_robot_wanders_safely(name, fewest_cells):
-    trial = Environments(World(), ROBOTS[name], 0).trial(Stream.VALIDATION, range(600), ("clutter",), wander=True)
+    trial = Environments(World(), ROBOTS[name], 0).trial(Split.VALIDATION, range(600), ("clutter",), wander=True)
     figures = rates(trial.run(model_driver(load_model(PRETRAINED_MODEL), ROBOTS[name])))
     assert figures["collision_rate"] <= 0.005 and figures["cells_visited"] > fewest_cells

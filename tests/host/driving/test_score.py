@@ -18,7 +18,7 @@ from noctule.gcn.file import load_model, save_model
 from noctule.gcn.model import Sensor
 from noctule_fw.model import network
 from noctule_fw.robot.pilot import Pilot, input_sources
-from noctule_sim.rooms.suites import SUITES, Stream, draw_room
+from noctule_sim.rooms.suites import SUITES, Split, draw_room
 from noctule_sim.sonar.rover import Rover
 from noctule_sim.sonar.world import World
 from noctule_sim.spec.physics import STRESSES
@@ -56,7 +56,7 @@ def test_a_score_is_what_the_firmware_would_drive(pretrained):
 
 
 def test_whole_recalls_drive_as_the_quick_ones_do(pretrained):
-    trial = Environments(World(time_limit_s=6), Robot(), 0).trial(Stream.VALIDATION, range(5))
+    trial = Environments(World(time_limit_s=6), Robot(), 0).trial(Split.VALIDATION, range(5))
     quick, sources = (
         model_driver(pretrained, Robot()),
         input_sources(pretrained.sensors, pretrained.signals, Robot().angles_deg),
@@ -68,7 +68,7 @@ def test_an_exported_model_reaches_goals_by_predict_alone():
     reached, angles = [], Robot().angles_deg
     for index in range(3):
         rover, model = (
-            Rover(draw_room(SUITES["clutter"], index, stream=Stream.VALIDATION)),
+            Rover(draw_room(SUITES["clutter"], index, split=Split.VALIDATION)),
             network.load(str(PRETRAINED_MODEL)),
         )
         pilot, steer_deg = Pilot(Robot().pilot_settings()), dict(model.classes)

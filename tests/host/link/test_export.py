@@ -10,8 +10,8 @@ from noctule.gcn.file import save_model
 from noctule.gcn.model import Sensor, SteeringClass
 from noctule.link.export import export_model
 from noctule.robot.template import robot_toml
-from noctule_fw.robot.driver import FAULT, Driver
-from noctule_sim.rooms.suites import SUITES, Stream, draw_room
+from noctule_fw.robot.driver import Driver
+from noctule_sim.rooms.suites import SUITES, Split, draw_room
 from noctule_sim.sonar.rover import Rover
 from noctule_sim.spec.robot import Robot
 from tests.support.models import random_model, rule_model
@@ -28,12 +28,12 @@ def driver_of(model, folder, robot=None):
 
 @pytest.mark.parametrize(("pings_a_call", "elapsed_ms"), [(1, 30), (7, 210), (7, 600)])
 def test_a_reckless_model_is_guarded_however_the_program_pings(tmp_path, pings_a_call, elapsed_ms):
-    rover = Rover(draw_room(SUITES["clutter"], 0, stream=Stream.VALIDATION), wander=True)
+    rover = Rover(draw_room(SUITES["clutter"], 0, split=Split.VALIDATION), wander=True)
     driver, sonars = driver_of(RECKLESS, tmp_path, Robot()), cycle(range(7))
-    distances_mm, speeds_mm_s, overrides = [FAULT] * 7, (0, 0), 0
+    distances_mm, speeds_mm_s, overrides = [0] * 7, (0, 0), 0
     while rover.outcome == "running":
         for sonar in islice(sonars, pings_a_call):
-            distances_mm[sonar] = rover.ping(sonar)[1]
+            distances_mm[sonar] = rover.ping(sonar)[1] or None
             rover.move(*speeds_mm_s, elapsed_ms / pings_a_call)
         speeds_mm_s = driver.wheel_speeds(distances_mm, elapsed_ms)
         overrides += driver.overridden
@@ -43,8 +43,9 @@ def test_a_reckless_model_is_guarded_however_the_program_pings(tmp_path, pings_a
 def test_with_no_robot_file_the_sonars_are_the_models_own(tmp_path):
     driver = driver_of(rule_model((45, 0, -45)), tmp_path)
     assert driver.angles_deg == [45, 0, -45]
-    assert driver.wheel_speeds([None, 2000.4, -1], 30) == (250, 250)
-    assert driver.wheel_speeds([None, FAULT, None], 30) == (0, 0)
+    assert driver.wheel_speeds([None, 2000.4, 5000], 30) == (250, 250)
+    for failed in (-2, -0.343, 0, float("nan")):
+        assert driver.wheel_speeds([None, failed, None], 30) == (0, 0)
     assert 0 < driver.wheel_speeds([300, None, None], 1000)[0] < 100
     assert driver.wheel_speeds([60, None, None], 30) == (0, 0)
     with pytest.raises(ValueError, match="3 sonars"):

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy import ndimage
 
 from noctule_sim.errors import BadInput
-from noctule_sim.rooms.suites import SUITES, Stream, Suite, draw_room
+from noctule_sim.rooms.suites import SUITES, Split, Suite, draw_room
 from noctule_sim.sonar.world import World
 from noctule_sim.spec.robot import Robot
 from tests.support.rooms import room_of
@@ -71,8 +71,8 @@ def test_each_half_wall_has_one_doorway_away_from_its_ends():
 
 
 def test_a_room_depends_on_its_stream_seed_and_index_alone():
-    keys = [(stream, seed, index) for stream in Stream for seed in (0, 1, 2) for index in (0, 1, 2)]
-    starts = [[draw_room(SUITES["flat"], i, seed=seed, stream=s).start for s, seed, i in keys] for _ in range(2)]
+    keys = [(split, seed, index) for split in Split for seed in (0, 1, 2) for index in (0, 1, 2)]
+    starts = [[draw_room(SUITES["flat"], i, seed=seed, split=s).start for s, seed, i in keys] for _ in range(2)]
     assert starts[0] == starts[1]
     assert len(set(starts[0])) == len(keys)
 

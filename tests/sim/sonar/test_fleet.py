@@ -7,7 +7,7 @@ from noctule_fw.control.readings import NO_SONAR
 from noctule_fw.control.slot import take_bearing
 from noctule_fw.robot.pilot import Pilot
 from noctule_sim.rooms.scenery import Scenery
-from noctule_sim.rooms.suites import SUITES, Stream, draw_room
+from noctule_sim.rooms.suites import SUITES, Split, draw_room
 from noctule_sim.sonar.bodies import OUTCOMES, draw_noise
 from noctule_sim.sonar.rover import Rover
 from noctule_sim.sonar.rule import Rule
@@ -28,7 +28,7 @@ def straight_on(seen):
 
 @pytest.fixture(scope="module")
 def rooms():
-    return [draw_room(SUITES["flat"], index, stream=Stream.VALIDATION) for index in range(100)]
+    return [draw_room(SUITES["flat"], index, split=Split.VALIDATION) for index in range(100)]
 
 
 @pytest.mark.parametrize("robot", [Robot(), POINT], ids=["fan", "one sonar"])

@@ -23,7 +23,7 @@ from noctule.gcn.model import Model
 from noctule.progress import Report
 from noctule.runs.folder import Figures, RunFolder
 from noctule.runs.loop import run_search
-from noctule_sim.rooms.suites import Stream
+from noctule_sim.rooms.suites import Split
 from noctule_sim.sonar.rule import Rule
 from noctule_sim.spec.robot import Robot
 
@@ -76,7 +76,7 @@ class Recipe:
         seen = Examples.joined([watch(trial, driver, driver, settings.examples) for trial in trials])
         judge = DrivingJudge(
             Demonstration.of(teacher, seen, rng),
-            environments.trial(Stream.VALIDATION, range(settings.judging_rooms)),
+            environments.trial(Split.VALIDATION, range(settings.judging_rooms)),
             settings.copy_updates,
         )
         genome, history = self._search(judge, "{goal_rate:.1%} goals", settings.teacher_rounds)
@@ -88,12 +88,12 @@ class Recipe:
         """Set cells that learn, in one shot, what the hand-written rule does."""
         settings, sonars = self.settings, len(self.robot.sonar)
 
-        def scans(stream: Stream, rooms: int) -> Scans:
-            seen = watch(self.environments.trial(stream, range(rooms)), Rule(), Rule(), settings.examples)
+        def scans(split: Split, rooms: int) -> Scans:
+            seen = watch(self.environments.trial(split, range(rooms)), Rule(), Rule(), settings.examples)
             return Scans.of(self.robot, seen.states, seen.steer_deg)
 
-        training = scans(Stream.TRAINING, settings.training_rooms)
-        judge = PaperJudge(sonars, training, scans(Stream.VALIDATION, settings.judging_rooms))
+        training = scans(Split.TRAINING, settings.training_rooms)
+        judge = PaperJudge(sonars, training, scans(Split.VALIDATION, settings.judging_rooms))
         genome, history = self._search(judge, "{error:.1%} error", 0)
         architecture = paper_architecture(genome, sonars)
         return driving_model(self.robot, architecture, training.teach(architecture), PAPER_SIGNALS), history
