@@ -71,3 +71,25 @@ def wall_following():
 @pytest.fixture(scope="session")
 def micropython():
     return present(shutil.which("micropython"), "MicroPython's Unix port on PATH")
+
+
+@pytest.fixture
+def drawn(monkeypatch):
+    """By file name, the figure of each still that this test saves."""
+    from matplotlib.figure import Figure
+
+    from noctule.plots import canvas
+
+    figures, saved, savefig, write = {}, [], Figure.savefig, canvas.write_whole
+
+    def keep_figure(figure, *arguments, **options):
+        saved.append(figure)
+        savefig(figure, *arguments, **options)
+
+    def keep_name(path, data):
+        figures[path.name] = saved.pop()
+        write(path, data)
+
+    monkeypatch.setattr(Figure, "savefig", keep_figure)
+    monkeypatch.setattr(canvas, "write_whole", keep_name)
+    return figures

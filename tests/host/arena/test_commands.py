@@ -6,13 +6,15 @@ import joblib
 import pytest
 from PIL import Image
 
+from noctule.arena.agent import load_agent
 from noctule.arena.evolve import Experiment
+from noctule.arena.replay import record_life
 from noctule.arena.study import study
 
 QUICK = ["--set", "generations=3", "--set", "life_steps=300", "--set", "population=10", "--lives", 16]
 
 
-def test_evolve_writes_an_agent_that_scores_as_it_said(noctule, tmp_path):
+def test_evolve_writes_an_agent_that_scores_as_it_said(noctule, tmp_path, drawn):
     out = tmp_path / "a.json"
     evolved = noctule("arena", "evolve", "--out", out, "--preset", "no-cue", *QUICK, "--json")
     assert "Evolving 3/3" in evolved.err
@@ -20,8 +22,12 @@ def test_evolve_writes_an_agent_that_scores_as_it_said(noctule, tmp_path):
     assert evolved.json["mean_fitness"] == evolved.json["small_hits"] - evolved.json["big_hits"]
     settings = json.loads((tmp_path / "a.json.run" / "settings.json").read_text())
     assert (settings["world"]["fog"], settings["search"]["population"]) == ("removed", 10)
-    assert len((tmp_path / "a.json.run" / "generations.csv").read_text().splitlines()) == 4
-    assert (tmp_path / "a.json.run" / "fitness.png").exists()
+    rows = list(csv.DictReader((tmp_path / "a.json.run" / "generations.csv").read_text().splitlines()))
+    assert len(rows) == 3
+    assert {line.get_label(): line.get_xydata().tolist() for line in drawn["fitness.png"].axes[0].lines} == {
+        f"{kind} fitness": [[int(row["generation"]), pytest.approx(float(row[f"{kind}_fitness"]))] for row in rows]
+        for kind in ("best", "mean")
+    }
 
 
 def test_evolve_replaces_a_run_only_by_force(noctule, tmp_path):
@@ -66,15 +72,19 @@ def test_score_takes_another_world(noctule, sample):
     assert noctule(*command, "--set", "max_speed=0").json["small_hits"] == 0
 
 
-def test_replay_draws_a_gif_beside_the_agent_or_a_still(noctule, sample, tmp_path):
+def test_replay_draws_a_gif_beside_the_agent_or_a_still(noctule, sample, tmp_path, drawn):
     agent = shutil.copy(sample, tmp_path / "a.json")
     replayed = noctule("arena", "replay", agent, "--steps", 5, "--json").json
     assert replayed["small_hits"] == noctule("arena", "score", agent, "--lives", 1, "--json").json["small_hits"]
     with Image.open(tmp_path / "a.json.gif") as gif:
         assert gif.n_frames == 6
     assert "life 2" in noctule("arena", "replay", agent, "--life", 2, "--out", tmp_path / "a.png").out
-    with Image.open(tmp_path / "a.png") as still:
-        assert still.format == "PNG"
+    (arena, retina, _), life = drawn["a.png"].axes, record_life(load_agent(agent), life=2)
+    path, view = arena.lines[0].get_xydata(), retina.images[0].get_array()
+    assert len(path) > life.hit_steps.max() > 0 and (path == life.poses[0, : len(path), :2]).all()
+    assert view.any() and (view == life.retinas[0, :300]).all()
+    hollow = (arena.collections[0].get_facecolors() == 1).all(axis=1)
+    assert hollow.tolist() == (life.hit_steps[0] > 0).tolist()
 
 
 @pytest.mark.parametrize("command", ["replay", "probe"])
@@ -88,20 +98,29 @@ def test_a_picture_never_replaces_the_agent(noctule, sample, tmp_path, command):
     assert agent.read_bytes() == sample.read_bytes()
 
 
-def test_probe_reports_every_test(noctule, sample):
+def test_probe_reports_every_test(noctule, sample, tmp_path, drawn):
     command = ["arena", "probe", sample, "--lives", 32, "--set", "life_steps=2000"]
-    found = noctule(*command, "--json").json
+    found = noctule(*command, "--json", "--out", tmp_path / "probe.png").json
     assert found["small_hits"] > 2 > 0.5 > found["conditions"]["point_body"]["small_hits"]
     assert found["psychometric"]["unchanged"]["diameters"][::10] == [0.25, 1.5]
     assert f"{found['encounters']['big']['oscillation_distance']:.2f}" in noctule(*command).out
+    conditions, curves, _, _ = drawn["probe.png"].axes
+    for size, bars in zip(("small", "big"), conditions.containers, strict=True):
+        assert list(bars.datavalues) == [figures[f"{size}_hits"] for figures in found["conditions"].values()]
+    assert [list(line.get_ydata()) for line in curves.lines] == [c["hit_rates"] for c in found["psychometric"].values()]
 
 
-def test_reproduce_writes_the_figures_and_tables_and_keeps_them(noctule, tmp_path):
+def test_reproduce_writes_the_figures_and_tables_and_keeps_them(noctule, tmp_path, drawn):
     options = ["--preset", "slow-turn", *QUICK, "--json"]
     command = ["reproduce", "arena", "--out", out := tmp_path / "paper", "--seeds", 2, *options]
     result = noctule(*command).json["presets"]["slow-turn"]
     pictures = {path.name for path in (out / "slow-turn").glob("*.png")}
     assert pictures == {"figure-3.png", "figure-5.png", "figure-6.png", "probe.png"}
+    assert [len(line.get_xdata()) for line in drawn["figure-3.png"].axes[0].lines] == [3, 3]
+    for name, size, panel in (("figure-5.png", "Small", 2), ("figure-6.png", "Big", 3)):
+        alone, in_probe = drawn[name].axes[0], drawn["probe.png"].axes[panel]
+        assert alone.get_title().startswith(size) and alone.get_title() == in_probe.get_title()
+        assert len(alone.lines) == len(in_probe.lines) > 0
     assert all(verdict["result"] in (out / "claims.md").read_text() for verdict in result["claims"])
     assert [row["seed"] for row in csv.DictReader((out / "seeds.csv").read_text().splitlines())] == ["0", "1"]
     assert "--resume" in noctule(*command).refusal()

@@ -19,6 +19,7 @@ from noctule.gcn.model import Sensor
 from noctule_fw.model import network
 from noctule_fw.robot.pilot import Pilot, input_sources
 from noctule_sim.rooms.suites import SUITES, Split, draw_room
+from noctule_sim.rooms.world_file import load_world
 from noctule_sim.sonar.rover import Rover
 from noctule_sim.sonar.world import World
 from noctule_sim.spec.physics import STRESSES
@@ -207,9 +208,16 @@ def test_bad_input(noctule, tmp_path, arguments, sentence):
     assert sentence in noctule(*arguments).refusal()
 
 
-def test_sim_draws_a_still_and_an_animation(noctule):
+def test_sim_draws_a_still_and_an_animation(noctule, drawn):
     assert noctule("sim", "default", "--world", WORLD, "--out", "a.png", "--json").json["outcome"] == "goal"
     assert (np.asarray(Image.open("a.png").convert("RGB")) == (0x1F, 0x5F, 0xA8)).all(axis=2).sum() > 300
+    (axes,), room = drawn["a.png"].axes, load_world(WORLD, Robot())
+    start, goal, path, _ = (line.get_xydata() for line in axes.lines)
+    assert np.allclose([start[0], path[0], goal[0]], [room.start, room.start, room.goal])
+    assert np.hypot(*(path[-1] - room.goal)) <= World().goal_radius_m and axes.get_title().startswith("Reached")
+    boxes, poles = axes.collections
+    assert np.allclose([box.vertices[:4].mean(axis=0) for box in boxes.get_paths()], room.boxes[:, :2])
+    assert np.allclose(poles.get_offsets(), room.poles[:, :2])
     assert noctule("sim", "default", "--wander", SHORT, "--out", "a.gif").out.startswith("Wandered: 0.")
     with Image.open("a.gif") as gif:
         assert gif.n_frames > 20

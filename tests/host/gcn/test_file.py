@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from noctule.gcn.architecture import Threshold
 from noctule.gcn.file import model_from_bytes, model_to_bytes
 from noctule.gcn.model import SteeringClass
 from noctule_fw.model.model_file import PREAMBLE, TABLES_AT, Header, ModelError
@@ -115,10 +116,18 @@ def test_the_command_line_names_the_file_and_the_cause(noctule, tmp_path, data, 
     assert "m.gcn" in sentence and cause in sentence
 
 
-def test_inspect_describes_and_draws(noctule, tmp_path):
+def test_inspect_describes_and_draws(noctule, tmp_path, drawn):
     (tmp_path / "m.gcn").write_bytes(DATA)
     figures = noctule("inspect", tmp_path / "m.gcn", "--json", "--out", tmp_path / "m.png").json
     assert (figures["table_bytes"], figures["classes"]) == (12 * (8 + 4 + 3) * 3 // 2, ["c0", "c1", "c2"])
-    assert (tmp_path / "m.png").read_bytes().startswith(b"\x89PNG")
+    architecture = model_from_bytes(DATA).architecture
+    matrix, *layers = drawn["m.png"].axes
+    for text, cell in zip(matrix.texts, architecture.matrix.cells, strict=True):
+        assert text.get_text() == (f"> {cell.level}" if isinstance(cell, Threshold) else f"Gray bit {cell.bit}")
+    assert [axes.get_title() for axes in layers] == ["Pre 1", "Pre 2", "Main 1"]
+    outlined = 7  # the middle of 4 rows of 3
+    read = [*architecture.pre_group().taps[outlined], *architecture.main_group().taps[outlined]]
+    for axes, taps in zip(layers, read, strict=True):
+        assert set(axes.images[0].get_array().ravel().nonzero()[0]) == set(taps) - {-1}
     assert "unknown" in noctule("inspect", tmp_path / "m.gcn").out
     assert "end it in .png" in noctule("inspect", tmp_path / "m.gcn", "--out", tmp_path / "m.gcn").refusal()

@@ -36,7 +36,7 @@ def test_the_fork_chooses_the_route_and_a_wrong_step_scores_nothing(at_fork, the
     assert (marks.error, marks.wrong_share) == pytest.approx((1 - 0.6 * (7 - wrong) / 7, wrong / 7))
 
 
-def test_the_command_writes_its_table_and_keeps_it(noctule, tmp_path):
+def test_the_command_writes_its_table_and_keeps_it(noctule, tmp_path, drawn):
     small = [f"--set={setting}" for setting in ("seeds=2", "generations=3", "population=6", "passes=2")]
     command = ["reproduce", "gcn", "--out", tmp_path / "r", "--jobs", 1, *small]
     table = noctule(*command, "--json").json["experiments"]
@@ -45,7 +45,13 @@ def test_the_command_writes_its_table_and_keeps_it(noctule, tmp_path):
     rows = list(csv.DictReader((tmp_path / "r/generations.csv").read_text().splitlines()))
     fitness = np.array([float(row["best_fitness"]) for row in rows]).reshape(len(ARMS), 2, 3)
     assert (np.diff(fitness) <= 0).all() and (np.diff(fitness) < 0).any()
-    assert {"results.png", "route.png", "table.csv"} < {path.name for path in (tmp_path / "r").iterdir()}
+    errors = np.array([float(row["best_error"]) for row in rows]).reshape(fitness.shape)
+    *panels, means = drawn["results.png"].axes
+    assert [line.get_label() for line in means.lines] == list(ARMS)
+    assert np.allclose([line.get_ydata() for line in means.lines], errors.mean(axis=1))
+    assert np.allclose([[line.get_ydata() for line in panel.lines[:2]] for panel in panels], errors[:3])
+    first, second, _ = (line.get_xydata() for line in drawn["route.png"].axes[0].lines)
+    assert np.allclose(first, ROUTES[0]) and np.allclose(second, ROUTES[1][1:])
     assert "--force" in noctule(*command).refusal()
 
 
