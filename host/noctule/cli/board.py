@@ -31,7 +31,7 @@ def ports(
         print("\n".join(f"{name}  {description}" for name, description in found) or "No board was found.")
 
 
-def flash(model: shared.OptionalModel = None, port: shared.Port = None, robot: shared.RobotFile = None) -> None:
+def flash(model: shared.OptionalModel = None, port: shared.PortOption = None, robot: shared.RobotOption = None) -> None:
     """Send the firmware if need be, robot.toml and a model."""
     from noctule.gcn.file import load_model
     from noctule.link.flash import flash as flash_board
@@ -50,9 +50,9 @@ def flash(model: shared.OptionalModel = None, port: shared.Port = None, robot: s
 
 
 def export(
-    model: shared.Model,
+    model: shared.ModelArgument,
     out: Annotated[Path, Option(help="The folder to write.")],
-    robot: shared.RobotFile = None,
+    robot: shared.RobotOption = None,
     force: Annotated[bool, Option("--force", help="Replace files of the same name.")] = False,
 ) -> None:
     """Write a model, with its recall and its guard, for your own program."""

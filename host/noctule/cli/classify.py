@@ -53,7 +53,7 @@ def print_score(result: "Score") -> None:
 
 
 def predict(
-    model: shared.Model,
+    model: shared.ModelArgument,
     log: Annotated[Path, Argument(metavar="LOG")],
     sensors: shared.Sensors = None,
     label: shared.Label = None,

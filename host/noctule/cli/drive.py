@@ -18,7 +18,7 @@ def log(
     out: Annotated[Path, Option(help="The CSV file to write.")],
     seconds: Seconds = None,
     force: Force = False,
-    port: shared.Port = None,
+    port: shared.PortOption = None,
     as_json: shared.Json = False,
 ) -> None:
     """Write live readings to a file and show them, until Ctrl-C."""
@@ -44,7 +44,7 @@ def drive(
     log: Annotated[Path | None, Option(help="Record the drive in this CSV file.")] = None,
     seconds: Seconds = None,
     force: Force = False,
-    port: shared.Port = None,
+    port: shared.PortOption = None,
     as_json: shared.Json = False,
 ) -> None:
     """Drive by the arrow keys, or by the model. q or Esc ends, and any other key stops."""
@@ -73,7 +73,7 @@ def drive(
             print(f"Wrote {log}; {tally.lost:,} rows were lost.")
 
 
-def stop(port: shared.Port = None) -> None:
+def stop(port: shared.PortOption = None) -> None:
     """Stop the wheels, even while another command drives them."""
     from noctule.robot.stop import stop as stop_robots
 

@@ -21,7 +21,7 @@ SonarNames = list[str] | None
 def emulate(
     pico: Annotated[bool, Option("--pico", help="Real MicroPython on an emulated RP2040. Slow.")] = False,
     world: Annotated[Path | None, Option(help="A world file. Default: a room with boxes.")] = None,
-    robot: shared.RobotFile = None,
+    robot: shared.RobotOption = None,
     use_socket: Annotated[bool, Option("--socket", help="Serve socket:// on loopback, not a pty.")] = False,
     speed: Annotated[float, Option(min=0.01, max=20, help="Board seconds to a real second, at most.")] = 1.0,
     unplug: Annotated[SonarNames, Option(metavar="SONAR", help="It never answers.")] = None,

@@ -45,7 +45,7 @@ def robot_path(given: Path | None) -> Path | None:
 
 
 _MODEL_HELP = "A .gcn file, or `default` for the one that comes with Noctule."
-Model = Annotated[Path, Argument(metavar="MODEL", help=_MODEL_HELP, parser=model_path)]
+ModelArgument = Annotated[Path, Argument(metavar="MODEL", help=_MODEL_HELP, parser=model_path)]
 OptionalModel = Annotated[Path | None, Argument(metavar="MODEL", help=_MODEL_HELP, parser=model_path)]
 MethodOption = Annotated[Method, Option("--method", help="The best recipe known, or the paper's own.")]
 Seed = Annotated[int, Option("--seed", metavar="N", min=0, max=2**32 - 1, help="The same seed gives the same bytes.")]
@@ -55,11 +55,11 @@ Resume = Annotated[bool, Option("--resume", help="Finish the run at --out, with 
 Force = Annotated[bool, Option("--force", help="Replace what is already there.")]
 ForceRun = Annotated[bool, Option("--force", help="Replace an earlier run. Its result is kept in the run folder.")]
 Json = Annotated[bool, Option("--json", help="Print the figures as one JSON object.")]
-Port = Annotated[
+PortOption = Annotated[
     str | None, Option("--port", help="A serial device, a pyserial URL or ble:NAME. Default: the one attached board.")
 ]
 _ROBOT_HELP = "The robot. Default: ./robot.toml, if it is there."
-RobotFile = Annotated[Path | None, Option("--robot", help=_ROBOT_HELP)]
+RobotOption = Annotated[Path | None, Option("--robot", help=_ROBOT_HELP)]
 FoundRobotFile = Annotated[Path | None, Option("--robot", help=_ROBOT_HELP, callback=robot_path)]
 """Looked for while the options are read, so that a run remembers which file it had, or that it had none."""
 

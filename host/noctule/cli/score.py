@@ -33,7 +33,7 @@ def score(
     out: Annotated[
         Path | None, Option(metavar="FILE.csv", help="Save each run's outcome, with a JSON summary.")
     ] = None,
-    robot: shared.RobotFile = None,
+    robot: shared.RobotOption = None,
     seed: shared.Seed = 0,
     jobs: shared.Jobs = None,
     assignments: shared.Assignments = None,

@@ -54,12 +54,12 @@ def _print_wiring(wiring: "Wiring") -> None:
 
 
 def check(
-    port: shared.Port = None,
+    port: shared.PortOption = None,
     hands: Annotated[bool, Option("--hands", help="Also find each sonar's place, with your hand.")] = False,
     wheels: Annotated[bool, Option("--wheels", help="Also measure the wheels. The robot moves.")] = False,
     yes: Annotated[bool, Option("--yes", help="Do not ask before moving the wheels.")] = False,
     clear: Annotated[bool, Option("--clear", help="Clear a latched fault.")] = False,
-    robot: shared.RobotFile = None,
+    robot: shared.RobotOption = None,
     as_json: shared.Json = False,
 ) -> None:
     """Check the wiring, and show any fault."""
