@@ -8,27 +8,13 @@ from noctule.driving.score import score_driver
 from noctule.emulation.rig import Rig
 from noctule.emulation.virtual import VirtualRobot
 from noctule.gcn.file import load_model
-from noctule.link.board import connect
 from noctule.link.flash import flash
-from noctule.robot.drive import drive
+from noctule.robot.session import Mode, Session
 from noctule.robot.template import parse_robot_toml, robot_toml
-from noctule_fw.link.protocol import BY_MODEL
 from noctule_sim.rooms.suites import SUITES, draw_room
 from noctule_sim.sonar.rover import Rover
 
 ROOMS = 100
-
-
-class _Beacon:
-    """A host that points at the goal."""
-
-    mode = BY_MODEL
-
-    def __init__(self, rover: Rover) -> None:
-        self._rover = rover
-
-    def command(self, now_s: float) -> tuple[int, int] | None:
-        return (self._rover.bearing_deg(), 1) if self._rover.outcome == "running" else None
 
 
 def virtual_outcomes(suite: str, rooms: int) -> Counter[str]:
@@ -38,7 +24,11 @@ def virtual_outcomes(suite: str, rooms: int) -> Counter[str]:
         robot = VirtualRobot(Rig(built, rover))
         flash(robot.port(), PRETRAINED_MODEL.read_bytes())
         rover.elapsed_ms = 0  # the run's time starts after the flash
-        drive(connect(robot.port()), _Beacon(rover))
+        with Session(robot.port()) as session:
+            session.arm(Mode.MODEL)
+            while rover.outcome == "running":
+                session.follow_model(rover.bearing_deg())  # as a beacon would tell
+                session.poll()
         outcomes[rover.outcome] += 1
     return outcomes
 

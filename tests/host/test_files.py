@@ -44,7 +44,7 @@ def test_what_not_even_force_writes(here, name, cause):
 
 def test_only_force_claims_an_old_file_and_a_claim_changes_nothing(here):
     before = set(here.rglob("*"))
-    with pytest.raises(BadInput, match=r"old\.png exists.*--force"):
+    with pytest.raises(BadInput, match=r"old\.png exists.*force=True"):
         claim(Path("old.png"))
     claim(Path("old.png"), force=True)
     claim(Path("new/deeper/A.PNG"), suffixes=[".png"])

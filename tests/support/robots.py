@@ -13,7 +13,7 @@ from noctule.files import write_whole
 from noctule.gcn.file import model_to_bytes
 from noctule.link.board import connect
 from noctule.link.bundle import package_files
-from noctule.link.telemetry import Telemetry
+from noctule.robot.session import Mode, Session
 from noctule.robot.template import parse_robot_toml, robot_toml
 from noctule_fw.control import readings
 from noctule_fw.link import protocol
@@ -55,17 +55,33 @@ def empty_room(start=(3.5, 2.2), heading_deg=0):
     return Room("empty", (4.1, 4.0), np.zeros((0, 5)), np.array([[1.5, 1.0, 0.04]]), start, None, heading_deg)
 
 
-def driving(port, mode=protocol.BY_PERSON, command=(0, 1)):
-    """A host that has armed the robot, once the wheels turn."""
-    telemetry = Telemetry(connect(port))
-    while not telemetry.read():
-        pass
-    telemetry.arm(mode)
-    telemetry.command = command
-    for _ in range(200):
-        if any(reading.moving for reading in telemetry.read()):
-            return telemetry
-    raise AssertionError("the robot never moved")
+def held(session, seconds, *command):
+    """The readings of `seconds`, with a command for the session's mode renewed throughout."""
+    give = {Mode.HOST: session.steer, Mode.MODEL: session.follow_model, Mode.DUTY: session.set_duties}[session.mode]
+    command = command or (0,)
+    give(*command)
+    for reading in session.readings(seconds):
+        give(*command)
+        yield reading
+
+
+def driving(port, mode=Mode.HOST, *command):
+    """A session that has armed the robot, once the wheels turn."""
+    session = Session(port)
+    session.arm(mode)
+    assert any(reading.moving for reading in held(session, 6, *command)), "the robot never moved"
+    return session
+
+
+def link_of(session):
+    """For frames of a test's own making, behind the session's back."""
+    return session._board.link
+
+
+def rest(session):
+    """End the drive and the telemetry, and give the board's status."""
+    with session.board() as board:
+        return board.status()
 
 
 def motor_pins(file):

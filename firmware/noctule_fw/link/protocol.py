@@ -36,21 +36,13 @@ MODEL = 1
 CONFIG = 2
 KEY = 3
 
-# What steers, and so what the two numbers of an ACKNOWLEDGE are.
+# What steers. telemetry.py has each one's command.
 DISARMED = 0
-BY_MODEL = 1  # the bearing in degrees, and 1 to move or 0 to stand; or a direction, and KEEPS_TO
-BY_PERSON = 2  # the steering angle in degrees, and 1 to move or 0 to stand
-BY_DUTY = 3  # each motor's duty in thousandths, as wired
-BY_BUTTON = 4  # nothing: the model wanders
-KEEPS_TO = 2  # move toward a direction in the room, whose bearing counts down: see `Pilot.bearing_to`
+BY_MODEL = 1
+BY_PERSON = 2
+BY_DUTY = 3
+BY_BUTTON = 4  # the model wanders, and needs no host
 
-# Slot number, time in ms, mode, flags, the sonar that pinged, class, bearing, steering angle, then distances.
-TELEMETRY_HEAD = "<IIBBbbhh"
-MOVING = 1
-OVERRIDDEN = 2
-ESCAPES_LEFT = 4  # the guard is turning a blocked robot away
-ESCAPES_RIGHT = 8
-STALE = 4  # a distance of zero or less is minus the status; this one follows those of readings.py
 COUNTER_MASK = (1 << 30) - 1  # where ticks wrap on a board, and small integers end
 
 

@@ -5,10 +5,12 @@ import struct
 from noctule_fw.control import guard
 from noctule_fw.control.readings import NO_SONAR, REST_MS, STATUS_NAMES
 from noctule_fw.control.state import ESCAPE
+from noctule_fw.control.wheel_law import SPIN_DEG
 from noctule_fw.devices.motors import Motors
 from noctule_fw.devices.sonars import BUSY, Sonars
 from noctule_fw.link import protocol
 from noctule_fw.link.protocol import BY_BUTTON, BY_DUTY, BY_MODEL, BY_PERSON, DISARMED, Refusal
+from noctule_fw.link.telemetry import NONE, STALE, Report, unpack_command
 from noctule_fw.robot import arming
 from noctule_fw.robot.arming import Arming, Button
 from noctule_fw.robot.pilot import CannotDrive, Pilot
@@ -21,10 +23,9 @@ if TYPE_CHECKING:
     from noctule_fw.model.network import Network
     from noctule_fw.storage.faults import Faults
 
-_HEAD_BYTES = struct.calcsize(protocol.TELEMETRY_HEAD)
 _NO_CLASS = -1
+_WANDER = {"bearing_deg": 0, "direction_deg": 0}
 BLIND_MS = 1000  # a sonar that fails for longer has not just missed a ping
-_ESCAPE_FLAGS = (0, protocol.ESCAPES_LEFT, protocol.ESCAPES_RIGHT)  # for an escape of 0, 1 and -1
 
 
 class Robot:
@@ -33,7 +34,7 @@ class Robot:
         self.pilot = Pilot(config["pilot"])
         self.sonars = Sonars(hardware, config)
         self.arming = Arming(hardware.clock, config["run_limit_ms"])
-        self.telemetry = bytearray(_HEAD_BYTES + 2 * len(self.pilot.names))
+        self.report = Report(len(self.pilot.names))
         self.model_problem = ""
         self._hardware = hardware
         self._faults = faults
@@ -44,7 +45,7 @@ class Robot:
         self._looks_forward = any(sonar["stop_mm"] for sonar in config["pilot"]["sonars"])
         self._blind_ms = 0
         self._is_lit = False
-        self._first = self._second = 0  # what the host last asked for: see the modes in protocol.py
+        self._command: dict[str, int] | None = None  # with none, the wheels stand
         self.use(None)
 
     def use(self, network: "Network | None") -> None:
@@ -72,7 +73,7 @@ class Robot:
         self.stop("")
         self.pilot.bearing_to(0)
         self._blind_ms = 0
-        self._first, self._second = 0, int(mode == BY_BUTTON)
+        self._command = _WANDER if mode == BY_BUTTON else None
         self._hardware.watchdog.start()
         self.arming.arm(mode)
         self.motors.on()
@@ -81,13 +82,14 @@ class Robot:
         if self.motors:
             self.motors.off()
         self.arming.disarm(reason)
+        self._command = None
         self.pilot.halt()
         self._hardware.watchdog.rest()
 
-    def steer(self, first: int, second: int, asked_at_ms: int) -> None:
+    def steer(self, payload: bytes, asked_at_ms: int) -> None:
         if self.arming.mode != BY_BUTTON:  # a host may only watch such a run, or stop it
             self.arming.renew(asked_at_ms)
-            self._first, self._second = first, second
+            self._command = unpack_command(self.arming.mode, payload)
 
     def watch(self) -> None:
         """The lease, the time limit and the button. Called whenever the loop is not waiting for an echo."""
@@ -102,7 +104,7 @@ class Robot:
             self._start_by_button()
 
     def run_slot(self, number: int, elapsed_ms: int, is_watched: bool) -> None:
-        """Sonars rest while the robot is neither armed nor watched. If it is watched, this fills `telemetry`."""
+        """Sonars rest while the robot is neither armed nor watched. If it is watched, this fills `report`."""
         pilot = self.pilot
         now_ms = self._hardware.clock.ticks_ms()
         sonar = pilot.begin_slot(elapsed_ms)
@@ -114,8 +116,9 @@ class Robot:
                 else:
                     pilot.record(sonar, status, self.sonars.distance_mm)
             self.watch()
-            flags = self._decide(number, now_ms, sonar)
-            is_blind = not flags & protocol.MOVING and pilot.faulty_sonar() != NO_SONAR
+            self._decide()
+            self._report(number, now_ms, sonar)
+            is_blind = not self.report.values["moving"] and pilot.faulty_sonar() != NO_SONAR
             self._blind_ms = min(self._blind_ms + elapsed_ms, BLIND_MS) if is_blind else 0
             if self._blind_ms == BLIND_MS and self.arming.mode != DISARMED:
                 self.stop(self._blindness())
@@ -143,48 +146,40 @@ class Robot:
         except Refusal as refusal:
             self.arming.stop_reason = "the button could not start it: " + str(refusal)
 
-    def _decide(self, number: int, now_ms: int, sonar: int) -> int:
-        pilot, mode = self.pilot, self.arming.mode
-        asked_deg = self._first if mode == BY_MODEL else 0
-        keeps_to = self._second == protocol.KEEPS_TO
-        counted_deg = pilot.bearing_to(asked_deg if keeps_to else 0)
-        bearing_deg = counted_deg if keeps_to else asked_deg
-        steer_deg, label = 0, _NO_CLASS
-        if pilot.network:
-            steer_deg = pilot.choose(bearing_deg)
-            label = pilot.label
-        if mode == BY_PERSON:
-            steer_deg = self._first
-        flags = self._move(mode, steer_deg)
-        self._report(number, now_ms & protocol.COUNTER_MASK, mode, flags, sonar, label, bearing_deg, steer_deg)
-        return flags
+    def _decide(self) -> None:
+        """A command has only the fields of its own mode."""
+        pilot, values, command = self.pilot, self.report.values, self._command or {}
+        bearing_deg = command.get("bearing_deg", 0) + pilot.bearing_to(command.get("direction_deg", 0))
+        steer_deg = pilot.choose(bearing_deg) if pilot.network else 0
+        if self.arming.mode == BY_PERSON:
+            steer_deg = command.get("steer_deg", 0)
+        values["bearing_deg"], values["steer_deg"] = bearing_deg, steer_deg
+        values["decision"] = pilot.label if pilot.network else _NO_CLASS
+        values["moving"], values["overridden"], values["turned_deg"] = self._move(command, steer_deg)
 
-    def _report(self, *head: int) -> None:
-        pilot, frame = self.pilot, self.telemetry
-        struct.pack_into(protocol.TELEMETRY_HEAD, frame, 0, *head)
-        for index in range(len(pilot.names)):
-            status = protocol.STALE if pilot.ages_ms[index] > self._stale_ms else pilot.statuses[index]
-            struct.pack_into("<h", frame, _HEAD_BYTES + 2 * index, -status or pilot.distances_mm[index])
-
-    def _move(self, mode: int, steer_deg: int) -> int:
-        """Returns the telemetry's flags."""
+    def _move(self, command: dict[str, int], steer_deg: int) -> tuple[bool, bool, int]:
+        """Whether the wheels turn, whether the guard overrode the command, and the angle that they turn by."""
         pilot, motors = self.pilot, self.motors
-        if mode == DISARMED or motors is None:
-            pilot.halt()  # or a robot that is only watched would seem to its model ever more stuck
-            return 0
-        if mode == BY_DUTY:  # which way is forward is not yet known, so a blocked path stops all motion
+        if not (command and motors):
+            pilot.halt()  # or a robot that stands would seem to its model ever more stuck
+            if motors:
+                motors.set_duties(0, 0)
+            return False, False, NONE
+        if self.arming.mode == BY_DUTY:  # which way is forward is not yet known, so a blocked path stops all motion
             is_clear = guard.look_ahead(pilot.state, pilot.config) == guard.CLEAR
-            motors.set_duties(self._first if is_clear else 0, self._second if is_clear else 0)
-            return protocol.MOVING if is_clear else protocol.OVERRIDDEN
-        if not self._second:
-            pilot.halt()
-            motors.set_duties(0, 0)
-            return 0
+            motors.set_duties(command["left_duty"] * is_clear, command["right_duty"] * is_clear)
+            return is_clear, not is_clear, NONE
         overrode = pilot.drive(steer_deg)
         motors.set_speeds(pilot.left_mm_s, pilot.right_mm_s)
-        is_moving = pilot.left_mm_s or pilot.right_mm_s
-        flags = (protocol.MOVING if is_moving else 0) | (protocol.OVERRIDDEN if overrode else 0)
-        return flags | _ESCAPE_FLAGS[pilot.state[ESCAPE]]
+        return bool(pilot.left_mm_s or pilot.right_mm_s), overrode, pilot.state[ESCAPE] * SPIN_DEG or steer_deg
+
+    def _report(self, number: int, now_ms: int, sonar: int) -> None:
+        pilot, values = self.pilot, self.report.values
+        values["slot"], values["time_ms"] = number, now_ms & protocol.COUNTER_MASK
+        values["mode"], values["pinged"] = self.arming.mode, sonar
+        for index in range(len(pilot.names)):
+            status = STALE if pilot.ages_ms[index] > self._stale_ms else pilot.statuses[index]
+            self.report.set_distance(index, status, pilot.distances_mm[index])
 
     def _show(self, now_ms: int) -> None:
         """A fault flashes fast, an armed robot is lit, and an idle one winks every two seconds."""

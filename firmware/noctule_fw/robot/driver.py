@@ -11,8 +11,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-FAULT = -2  # as from `time_pulse_us` when Echo never rises
-
 
 class Driver:
     """`angles_deg` says which sonars it expects, in order. After a call, `overridden` says if the guard stepped in."""
@@ -30,7 +28,10 @@ class Driver:
     def wheel_speeds(
         self, distances_mm: "Sequence[float | None]", elapsed_ms: float, bearing_deg: float = 0
     ) -> tuple[int, int]:
-        """Left and right, in mm/s, from each sonar's last distance and the time since the last call."""
+        """Left and right, in mm/s, from each sonar's last distance and the time since the last call.
+
+        Only None means that nothing echoed. Zero, less or NaN is a sonar that failed, whatever code it came from.
+        """
         if len(distances_mm) != len(self.angles_deg):
             raise ValueError(f"the robot has {len(self.angles_deg)} sonars")
         pilot = self._pilot
@@ -46,8 +47,10 @@ class Driver:
 
     def _take(self, sonar: int, distance_mm: float | None) -> None:
         """A program that pings one sonar between calls repeats the others, and a repeat is no new echo."""
-        pilot, status, whole_mm = self._pilot, NO_RESPONSE if distance_mm == FAULT else NO_ECHO, NO_ECHO_MM
-        if distance_mm and 0 < distance_mm <= pilot.range_mm:
+        pilot, status, whole_mm = self._pilot, NO_RESPONSE, NO_ECHO_MM
+        if distance_mm is None or distance_mm > pilot.range_mm:
+            status = NO_ECHO
+        elif distance_mm > 0:
             status, whole_mm = OK, round(distance_mm)
         is_repeat = status == pilot.statuses[sonar] and whole_mm == pilot.distances_mm[sonar]
         if not is_repeat or pilot.ages_ms[sonar] >= self._round_ms:

@@ -1,6 +1,6 @@
 """The control loop. A slot runs when it is due, and the time between slots goes to the links."""
 
-from noctule_fw.link.protocol import COUNTER_MASK, TELEMETRY
+from noctule_fw.link.protocol import TELEMETRY
 from noctule_fw.service.station import Station
 
 TYPE_CHECKING = False
@@ -81,7 +81,7 @@ class Loop:
         station, clock, slot_ms = self.station, self._hardware.clock, robot.pilot.slot_ms
         slots = 1 + late_us // (1000 * slot_ms)
         self._due_us = clock.ticks_add(self._due_us, slots * slot_ms * 1000)
-        self._slot = self._slot + slots & COUNTER_MASK
+        self._slot = self._slot + slots & 255
         self._uncollected_slots += 1
         if station.watcher and clock.ticks_diff(clock.ticks_ms(), station.heard_at_ms) > _FORGET_HOST_MS:
             station.lost(station.watcher)
@@ -90,7 +90,7 @@ class Loop:
             station.late_slots += 1
         robot.run_slot(self._slot, slots * slot_ms, watcher is not None)
         if watcher:
-            watcher.send(TELEMETRY, 0, robot.telemetry)
+            watcher.send(TELEMETRY, 0, robot.report.pack())
 
     def _rest(self, wait_us: int) -> None:
         """Garbage is collected where there is time for it, before the heap fills in the middle of a slot."""

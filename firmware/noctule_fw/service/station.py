@@ -55,10 +55,9 @@ class Station:
                 self.stop("the host left")
 
     def acknowledged(self, channel: Channel, payload: bytes) -> None:
-        if channel is self.watcher and self.robot and len(payload) == 4:
+        if channel is self.watcher and self.robot:
             self.heard_at_ms = self.quiet_at_ms
-            first, second = struct.unpack("<hh", payload)
-            self.robot.steer(first, second, self.quiet_at_ms)
+            self.robot.steer(payload, self.quiet_at_ms)
 
     def answer(self, channel: Channel, kind: int, payload: bytes) -> bytes:
         if kind == protocol.HELLO:

@@ -22,12 +22,11 @@ def log(
     as_json: shared.Json = False,
 ) -> None:
     """Write live readings to a file and show them, until Ctrl-C."""
-    from noctule.link.board import connect
     from noctule.robot.fan import live_fan
     from noctule.robot.recording import record
 
     with live_fan() as watch:
-        recording = record(lambda: connect(port), out, seconds=seconds, force=force, watch=watch, tell=note)
+        recording = record(port, out, seconds=seconds, force=force, watch=watch, tell=note)
     if as_json:
         print_json({"rows": recording.rows, "lost": recording.lost})
     else:
@@ -38,6 +37,9 @@ def log(
 
 def drive(
     auto: Annotated[bool, Option("--auto", help="The model steers, and the arrows only point.")] = False,
+    driver: Annotated[
+        str | None, Option(metavar="FILE.py:FUNCTION", help="Your own controller steers, as in `score`.")
+    ] = None,
     bearing: Annotated[
         int | None, Option(min=-180, max=180, help="A direction to keep to, in degrees to the left.")
     ] = None,
@@ -47,24 +49,29 @@ def drive(
     port: shared.PortOption = None,
     as_json: shared.Json = False,
 ) -> None:
-    """Drive by the arrow keys, or by the model. q or Esc ends, and any other key stops."""
-    from noctule.link.board import connect
-    from noctule.robot.drive import IDLE_STOP_S, ModelHelm, PersonHelm
+    """Drive by the arrow keys, by the model, or by your own function."""
     from noctule.robot.drive import drive as drive_robot
     from noctule.robot.fan import live_fan
+    from noctule.robot.helms import IDLE_STOP_S, Helm, ModelHelm, PersonHelm
     from noctule.robot.keyboard import keyboard
-    from noctule.robot.recording import claim_log
 
-    if not auto:
-        shared.refuse_unused("needs --auto", bearing=bearing)
-    if log:
-        claim_log(log, force)  # before connecting, which may take a while
-    with connect(port) as board, keyboard() as keys, live_fan() as watch:
-        arrows = "Up wanders; left and right point" if auto else "Up is straight on; left and right steer"
-        idle = "" if auto else f", as do {IDLE_STOP_S:.0f} s with none"
-        note(f"{arrows}. q or Esc ends. Any other key stops{idle}.")
-        helm = ModelHelm(keys, bearing or 0) if auto else PersonHelm(keys)
-        tally = drive_robot(board, helm, seconds=seconds, log=log, force=force, watch=watch)
+    if auto:
+        shared.refuse_unused("and --auto each say what steers", driver=driver)
+    elif not driver:
+        shared.refuse_unused("needs --auto or --driver", bearing=bearing)
+    if driver:
+        from noctule.robot.function_helm import FunctionHelm
+        from noctule_sim.sonar.user_driver import load_driver
+
+        function = load_driver(driver)
+    with keyboard() as keys, live_fan() as watch:
+        helm: Helm = PersonHelm(keys)
+        guide = f"Up is straight on; left and right steer. Any other key stops, as do {IDLE_STOP_S:.0f} s with none."
+        if auto or driver:
+            helm = FunctionHelm(function, keys, bearing or 0) if driver else ModelHelm(keys, bearing or 0)
+            guide = "Up wanders; left and right point. Any other key stops."
+        note(f"{guide} q or Esc ends.")
+        tally = drive_robot(port, helm, seconds=seconds, log=log, force=force, watch=watch, tell=note)
     if as_json:
         print_json(asdict(tally))
     else:

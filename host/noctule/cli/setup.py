@@ -14,8 +14,8 @@ from noctule.cli.output import note, print_json, print_table
 from noctule.errors import BadInput, Failure
 
 if TYPE_CHECKING:
-    from noctule.link.board import Board
     from noctule.robot.calibrate import Calibration
+    from noctule.robot.session import Session
     from noctule.robot.wiring import Wiring
 
 
@@ -63,13 +63,14 @@ def check(
     as_json: shared.Json = False,
 ) -> None:
     """Check the wiring, and show any fault."""
-    from noctule.link.board import connect
     from noctule.link.flash import WHEELS_UNMEASURED, is_unmeasured
     from noctule.robot.check import check_by_hand, check_sonars
+    from noctule.robot.session import Session
 
     path = _file_to_measure(robot) if wheels else None
-    with connect(port) as board:
-        status = board.status()
+    with Session(port) as session:
+        with session.board() as board:  # at rest, it tidies its heap before it counts
+            status = board.status()
         if status["mode"]:
             raise Failure("The robot is driving; run `noctule stop` first.")
         troubles = dict(status["problems"])
@@ -77,14 +78,15 @@ def check(
             note(f"Bluetooth {radio}.")
         problems = [f"The {name} file {why}." for name, why in troubles.items() if why != "is missing"]
         if status["fault"] and clear:
-            board.clear_fault()
+            with session.board() as board:
+                board.clear_fault()
             note(f"Cleared the fault: {status['fault']}.")
         elif status["fault"]:
             problems.append(f"A fault is latched: {status['fault']}. `noctule check --clear` clears it.")
         note("Listening to the sonars. Keep the robot and the room still.")
-        reports = check_sonars(board)
+        reports = check_sonars(session)
         if hands:
-            check_by_hand(board, reports, note)
+            check_by_hand(session, reports, note)
         problems += [f"{report.name} {report.problem}." for report in reports if report.problem]
         if not as_json:
             rows = ([r.name, r.trigger, r.echo, r.status, r.distance_mm or "-"] for r in reports)
@@ -93,10 +95,10 @@ def check(
             lines = ["", f"The model {model}."]
             lines += [f"Last stop: {status['stop_reason']}."] if status["stop_reason"] else []
             lines += problems or ["No fault was found in the sonars."]
-            lines += [WHEELS_UNMEASURED] if is_unmeasured(board.config()) and not wheels else []
+            lines += [WHEELS_UNMEASURED] if is_unmeasured(session.config) and not wheels else []
             print("\n".join(lines))
-        figures = _check_wheels(board, path, yes) if path and not problems else None
-        measured = bool((board.config()["motors"] or {}).get("measured"))
+        figures = _check_wheels(session, path, yes) if path and not problems else None
+        measured = bool(figures or (session.config["motors"] and not is_unmeasured(session.config)))
     if as_json:
         sonars = [asdict(report) for report in reports]
         found = {"problems": problems, "sonars": sonars, "wheels": figures and asdict(figures), "measured": measured}
@@ -116,21 +118,22 @@ def _file_to_measure(given: Path | None) -> Path:
     return path
 
 
-def _check_wheels(board: "Board", path: Path, yes: bool) -> "Calibration":
+def _check_wheels(session: "Session", path: Path, yes: bool) -> "Calibration":
     from noctule.link.flash import send_config
     from noctule.robot.calibrate import calibrate, save_calibration
     from noctule.robot.file import load_robot_file
 
     before = load_robot_file(path)
-    if before.firmware_config() | {"bluetooth": None} != board.config() | {"bluetooth": None}:
+    if before.firmware_config() | {"bluetooth": None} != session.config | {"bluetooth": None}:
         raise BadInput(f"The board does not hold {path} as it is now; run `noctule flash` first.")
     note("Put the robot on the floor, facing a wall half a metre away, with a metre clear on its other sides.")
     note("It will nudge to and fro, and then turn about each wheel, for a minute or two. Ctrl-C stops it.")
     if not yes and not (sys.stdin.isatty() and typer.confirm("May the wheels move?", err=True)):
         raise BadInput("The wheels were not moved; confirm it, or give --yes.")
-    figures = calibrate(board, note)
+    figures = calibrate(session, note)
     saved = save_calibration(path, figures)
-    send_config(board, saved.firmware_config())
+    with session.board() as board:
+        send_config(board, saved.firmware_config())
     left, right = (figures.right, figures.left) if figures.swapped else (figures.left, figures.right)
     for side, wheel in (("Left", left), ("Right", right)):
         way = "reversed" if wheel.reversed else "as wired"

@@ -17,8 +17,8 @@ Levels = Callable[[int], float]
 """A pin's mean level, from 0 to 1."""
 
 
-class Surroundings(Protocol):
-    """A `Rover` is one."""
+class Chassis(Protocol):
+    """What carries the sonars and is moved by the wheels. A `Rover` is one."""
 
     def ping(self, sonar: int) -> tuple[int, int]: ...
 
@@ -49,7 +49,7 @@ class Pulse(NamedTuple):
 class Rig:
     """The motors have the dead band, speed and direction that the robot file gives them."""
 
-    def __init__(self, built: RobotFile, surroundings: Surroundings, quirks: Quirks | None = None) -> None:
+    def __init__(self, built: RobotFile, surroundings: Chassis, quirks: Quirks | None = None) -> None:
         self.built, self.surroundings = built, surroundings
         self.quirks = quirks = quirks or Quirks()
         self._names = [sonar.name for sonar in built.robot.sonar]

@@ -59,9 +59,9 @@ class Link:
             wait_s = min(max(_LONGEST_RETRY_S, self._retry_s), wait_s * 1.5)
         raise Disconnected(f"The board on {self.port.name} does not answer; reset it, or run `noctule flash`.")
 
-    def acknowledge(self, first: int, second: int) -> None:
+    def acknowledge(self, command: bytes = b"") -> None:
         """Say how much has been read, which renews the lease, and what is asked of the wheels."""
-        self._send(protocol.ACKNOWLEDGE, struct.pack("<hh", first, second))
+        self._send(protocol.ACKNOWLEDGE, command)
 
     def ask_for_count(self) -> None:
         """Any answer carries the board's count, and the shortest is to a read past the end."""

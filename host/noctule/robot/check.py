@@ -1,13 +1,13 @@
 """The wiring check: silent, stuck and swapped sonars, and crosstalk."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from statistics import median_low
 
 from noctule.link.board import Board
-from noctule.link.telemetry import Reading, Telemetry
 from noctule.robot.boards import BOARD_TYPES
+from noctule.robot.session import Reading, Session
 from noctule_fw.control import readings
 from noctule_fw.control.state import NO_ECHO_MM
 from noctule_fw.devices.sonars import BUSY
@@ -30,37 +30,35 @@ class SonarReport:
     problem: str = ""
 
 
-def check_sonars(board: Board) -> list[SonarReport]:
+def check_sonars(session: Session) -> list[SonarReport]:
     """The robot must stand still, with nothing moving near it."""
-    telemetry = Telemetry(board)
-    count = len(telemetry.sonars)
+    count = len(session.sonars)
     heard: list[list[Reading]] = [[] for _ in range(count)]
-    for reading in listen(telemetry, _ROUNDS * max(count, 2) * telemetry.config["pilot"]["slot_ms"] / 1000):
+    for reading in session.readings(_ROUNDS * max(count, 2) * session.config["pilot"]["slot_ms"] / 1000):
         if reading.pinged is not None:
             heard[reading.pinged].append(reading)
-    telemetry.stop()
-    reports = [_summary(telemetry, sonar, heard[sonar]) for sonar in range(count)]
+    reports = [_summary(session, sonar, heard[sonar]) for sonar in range(count)]
     silent = [sonar for sonar, report in enumerate(reports) if report.status == "no response"]
-    for sonar, report in enumerate(reports):
-        if report.status == "stuck":
-            report.problem = f"is stuck: Echo on {report.echo} stays high; check that wire, or cycle the sonar's power"
-        elif sonar in silent:
-            report.problem = _why_silent(board, sonar, reports, silent)
-        else:
-            report.problem = _crosstalk(board, sonar, heard[sonar], telemetry.config["pilot"]["range_mm"])
+    with session.board() as board:
+        for sonar, report in enumerate(reports):
+            if report.status == "stuck":
+                report.problem = f"is stuck: Echo on {report.echo} stays high; check that wire, or cycle its power"
+            elif sonar in silent:
+                report.problem = _why_silent(board, sonar, reports, silent)
+            else:
+                report.problem = _crosstalk(board, sonar, heard[sonar], session.config["pilot"]["range_mm"])
     return reports
 
 
-def check_by_hand(board: Board, reports: list[SonarReport], tell: Callable[[str], None]) -> None:
+def check_by_hand(session: Session, reports: list[SonarReport], tell: Callable[[str], None]) -> None:
     """Only a hand can show that two working sonars have each other's places."""
-    telemetry = Telemetry(board)
     free = [
         at for at, report in enumerate(reports) if not report.problem and (report.distance_mm or NO_ECHO_MM) > _HAND_MM
     ]
     for sonar in free:
         report = reports[sonar]
-        tell(f"Hold a hand 10 cm in front of {report.name}, at {telemetry.sonars[sonar][1]:+}°.")
-        covered = _await_hand(telemetry, free)
+        tell(f"Hold a hand 10 cm in front of {report.name}, at {session.sonars[sonar][1]:+}°.")
+        covered = _await_hand(session, free)
         if covered is None:
             report.problem = "saw no hand; check which way it points"
         elif covered != sonar:
@@ -69,30 +67,18 @@ def check_by_hand(board: Board, reports: list[SonarReport], tell: Callable[[str]
                 f"is swapped: the sonar in its place is on {other.trigger} and {other.echo}, as {other.name}"
             )
         tell("Take it away.")
-        for reading in listen(telemetry, _HAND_WAIT_S):
+        for reading in session.readings(_HAND_WAIT_S):
             if covered is None or (reading.distances_mm[covered] or NO_ECHO_MM) > _HAND_MM:
                 break
-    telemetry.stop()
 
 
-def listen(telemetry: Telemetry, seconds: float) -> Iterator[Reading]:
-    """The readings of the next `seconds` of the board's time."""
-    end_ms = None
-    while True:
-        for reading in telemetry.read():
-            end_ms = reading.time_ms + 1000 * seconds if end_ms is None else end_ms
-            if reading.time_ms >= end_ms:
-                return
-            yield reading
-
-
-def _summary(telemetry: Telemetry, sonar: int, heard: list[Reading]) -> SonarReport:
-    prefix = next(board.prefix for board in BOARD_TYPES.values() if board.chip == telemetry.config["chip"])
-    trigger, echo = (f"{prefix}{pin}" for pin in telemetry.config["sonar_pins"][sonar])
+def _summary(session: Session, sonar: int, heard: list[Reading]) -> SonarReport:
+    prefix = next(board.prefix for board in BOARD_TYPES.values() if board.chip == session.config["chip"])
+    trigger, echo = (f"{prefix}{pin}" for pin in session.config["sonar_pins"][sonar])
     status = Counter(reading.statuses[sonar] for reading in heard).most_common(1)[0][0] if heard else "stuck"
     distances = [distance for reading in heard if (distance := reading.distances_mm[sonar])]
     return SonarReport(
-        telemetry.sonars[sonar][0], trigger, echo, status, median_low(distances) if status == "ok" else None
+        session.sonars[sonar][0], trigger, echo, status, median_low(distances) if status == "ok" else None
     )
 
 
@@ -127,9 +113,9 @@ def _crosstalk(board: Board, sonar: int, heard: list[Reading], range_mm: int) ->
     return f"has crosstalk: {median_low(nearer)} mm among the others, but {alone} alone; raise slot_ms in robot.toml"
 
 
-def _await_hand(telemetry: Telemetry, sonars: list[int]) -> int | None:
+def _await_hand(session: Session, sonars: list[int]) -> int | None:
     near_in_a_row = dict.fromkeys(sonars, 0)
-    for reading in listen(telemetry, _HAND_WAIT_S):
+    for reading in session.readings(_HAND_WAIT_S):
         if reading.pinged is not None and reading.pinged in near_in_a_row:
             is_near = (reading.distances_mm[reading.pinged] or NO_ECHO_MM) < _HAND_MM
             near_in_a_row[reading.pinged] = near_in_a_row[reading.pinged] + 1 if is_near else 0

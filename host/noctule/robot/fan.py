@@ -9,9 +9,8 @@ from rich.console import Console, Group
 from rich.live import Live
 from rich.text import Text
 
-from noctule.link.telemetry import Reading, Telemetry
 from noctule.robot.recording import Watch
-from noctule_fw.link import protocol
+from noctule.robot.session import Mode, Reading, Session
 
 _RADIUS_ROWS = 9
 _REDRAW_S = 0.08
@@ -43,7 +42,7 @@ def draw_fan(sonars: Sequence[tuple[str, int]], reading: Reading, range_mm: int)
 
 def describe(reading: Reading) -> str:
     parts = [f"{reading.time_ms / 1000:.1f} s", f"steering {reading.steer_deg:+}°" if reading.moving else "standing"]
-    if reading.mode == protocol.BY_MODEL:
+    if reading.mode == Mode.MODEL:
         parts.append(f"bearing {reading.bearing_deg:+}°")
     if reading.decision:
         parts.append(f"model: {reading.decision}")
@@ -58,13 +57,13 @@ def live_fan() -> Iterator[Watch]:
     console = Console(stderr=True)
     due_s = 0.0
 
-    def watch(telemetry: Telemetry, reading: Reading) -> None:
+    def watch(session: Session, reading: Reading) -> None:
         nonlocal due_s
         if time.monotonic() < due_s:
             return
         due_s = time.monotonic() + (_REDRAW_S if console.is_terminal else _LINE_EVERY_S)
         if console.is_terminal:
-            live.update(draw_fan(telemetry.sonars, reading, telemetry.config["pilot"]["range_mm"]), refresh=True)
+            live.update(draw_fan(session.sonars, reading, session.config["pilot"]["range_mm"]), refresh=True)
         else:
             distances = " ".join(str(distance or "-") for distance in reading.distances_mm)
             console.out(f"{describe(reading)}   mm: {distances}", highlight=False)

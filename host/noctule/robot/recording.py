@@ -1,25 +1,20 @@
 """Writing telemetry to a CSV log as it arrives, through lost connections."""
 
 import csv
-import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from types import TracebackType
 from typing import Self
 
-from noctule.errors import BadInput, Failure
 from noctule.files import as_text, claim
-from noctule.link.board import Board
-from noctule.link.holding import Stopped
 from noctule.link.port import Disconnected
-from noctule.link.telemetry import Reading, Telemetry
-from noctule_fw.link import protocol
+from noctule.robot.session import Mode, Reading, Session, Source
+from noctule_fw.link.telemetry import FIELDS
 
-Watch = Callable[[Telemetry, Reading], None]
+Watch = Callable[[Session, Reading], object]
 """Shown each reading as it comes."""
 
-_RECONNECT_EVERY_S = 0.5
+_LOGGED = [name for name, _, is_logged in FIELDS if is_logged]
 
 
 def claim_log(path: Path, force: bool) -> None:
@@ -38,21 +33,20 @@ class Recording:
         self._writer = csv.writer(self._file, lineterminator="\n")
         distances = [f"{name}@{angle_deg}_mm" for name, angle_deg in sonars]
         statuses = [f"{name}_status" for name, _ in sonars]
-        marks = ["bearing_deg", "decision", "steer_deg", "turned_deg", "moving", "overridden", "train", "lost"]
-        self._write(["time_ms", *distances, *statuses, *marks])
+        self._write(["time_ms", *distances, *statuses, *_LOGGED, "train", "lost"])
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
+    def __exit__(self, *error: object) -> None:
         self._file.close()
 
     def add(self, reading: Reading) -> None:
-        by_person = reading.mode == protocol.BY_PERSON
-        is_example = by_person and reading.moving and not reading.overridden
-        steering = [reading.bearing_deg, reading.decision, reading.steer_deg if by_person else None, reading.turned_deg]
-        marks = [int(reading.moving), int(reading.overridden), int(is_example), reading.lost]
-        self._write([reading.time_ms, *reading.distances_mm, *reading.statuses, *steering, *marks])
+        by_host = reading.mode == Mode.HOST
+        fields = vars(reading) | {"steer_deg": reading.steer_deg if by_host else None}  # the model's is no label
+        marks = [*(fields[name] for name in _LOGGED), by_host and reading.moving and not reading.overridden]
+        marks = [int(mark) if isinstance(mark, bool) else mark for mark in marks]
+        self._write([reading.time_ms, *reading.distances_mm, *reading.statuses, *marks, reading.lost])
         self.rows += 1
         self.lost += reading.lost
 
@@ -62,57 +56,23 @@ class Recording:
 
 
 def record(
-    connect: Callable[[], Board],
+    connect: Source,
     out: Path,
     *,
     seconds: float | None = None,
     force: bool = False,
-    watch: Watch = lambda telemetry, reading: None,
-    tell: Callable[[str], None] = lambda sentence: None,
+    watch: Watch = lambda session, reading: None,
+    tell: Callable[[str], object] = lambda sentence: None,
 ) -> Recording:
-    """Log for `seconds` of the board's time, or until Ctrl-C. `connect` is called again after a lost connection."""
+    """Log for `seconds` of the board's time, or until Ctrl-C. A lost connection is waited for."""
     claim_log(out, force)
-    limit_ms = float("inf") if seconds is None else 1000 * seconds
-    with connect() as first_board:
-        telemetry = Telemetry(first_board)
-        with Recording(out, telemetry.sonars, force) as recording, suppress(KeyboardInterrupt):
-            time_ms = 0
-            try:
-                while time_ms < limit_ms:
-                    try:
-                        for reading in telemetry.read():
-                            time_ms = reading.time_ms
-                            if time_ms < limit_ms:
-                                recording.add(reading)
-                                watch(telemetry, reading)
-                    except Disconnected as error:
-                        tell(f"{error} Waiting for it.")
-                        if not _reconnect(telemetry, connect, (limit_ms - time_ms) / 1000):
-                            recording.lost += int((limit_ms - time_ms) // telemetry.config["pilot"]["slot_ms"])
-                            recording.is_complete = False
-                            break
-                        tell("The board is back.")
-            finally:
-                with telemetry.board:
-                    telemetry.leave()
-    return recording
-
-
-def _reconnect(telemetry: Telemetry, connect: Callable[[], Board], within_s: float) -> bool:
-    telemetry.board.link.port.close()
-    deadline_s = time.monotonic() + within_s
-    while time.monotonic() < deadline_s:
+    with Session(connect, tell=tell) as session, Recording(out, session.sonars, force) as recording:
         try:
-            telemetry.board = connect()
-            is_same_robot = telemetry.board.config()["pilot"] == telemetry.config["pilot"]
-            if is_same_robot:
-                telemetry.start(telemetry.board)
-                return True
-        except Stopped:
-            raise
-        except (BadInput, Failure):
-            telemetry.board.link.port.close()
-            time.sleep(_RECONNECT_EVERY_S)
-        else:
-            raise Failure("The board came back with other sonars, so this log ends here; start a new one.")
-    return False
+            with suppress(KeyboardInterrupt):
+                for reading in session.readings(seconds):
+                    recording.add(reading)
+                    watch(session, reading)
+        except Disconnected:
+            slots = int(1000 * (seconds or 0) / session.config["pilot"]["slot_ms"])
+            recording.lost, recording.is_complete = max(recording.lost, slots - recording.rows), False
+    return recording

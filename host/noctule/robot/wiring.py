@@ -9,7 +9,7 @@ from noctule.robot.boards import BOARD_TYPES, BoardType
 from noctule_fw.devices.motors import FULL_DUTY
 from noctule_sim.spec.settings import Settings
 
-Driver = Literal["tb6612", "drv8833", "l298n"]
+DriverName = Literal["tb6612", "drv8833", "l298n"]
 Role = Literal["trigger", "echo", "pwm", "motor", "button", "led"]
 
 
@@ -58,7 +58,7 @@ class WheelWiring(Settings):
 
 
 class MotorWiring(Settings):
-    driver: Driver
+    driver: DriverName
     standby: StrictInt | None = None
     measured: StrictBool = False
     """Whether each wheel's direction and speeds are facts. Until they are, only the wheel check moves them."""

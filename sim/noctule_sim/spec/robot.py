@@ -14,6 +14,7 @@ from noctule_sim.spec.toml_file import Format, Whole, read_settings
 
 FORWARD_DEG = 75  # a sonar within this angle of straight ahead is one that the guard watches
 _SPREAD_SHARE = 0.8  # the least that kept wide robots as safe as the default one, in validation rooms
+_FAST_MEMORY = 1.5  # a robot that must slow down for echoes keeps them from farther off, and for longer
 
 
 class Body(Settings):
@@ -108,6 +109,8 @@ class Robot(Settings):
 
     def pilot_settings(self) -> dict[str, Any]:
         """What `noctule_fw.robot.pilot.Pilot` is built from, as JSON values."""
+        is_fast = self.wheels.top_speed_mm_s * self.reaction_ms > 1000 * self.guard.clear_ahead_mm
+        memory = _FAST_MEMORY if is_fast else 1
         return {
             "sonars": [{**sonar.model_dump(), "stop_mm": self.stop_mm(sonar.angle_deg)} for sonar in self.sonar],
             "slot_ms": self.slot_ms,
@@ -117,8 +120,8 @@ class Robot(Settings):
             "top_speed_mm_s": self.wheels.top_speed_mm_s,
             "stale_ms": self.guard.stale_ms,
             "patience_ms": self.guard.patience_ms,
-            "memory_mm": self.guard.memory_mm,
-            "memory_pings": self.guard.memory_pings,
+            "memory_mm": round(memory * self.guard.memory_mm),
+            "memory_pings": round(memory * self.guard.memory_pings),
             "path_stop_mm": self.body.radius_mm + self.guard.path_ahead_mm + self.spread_mm,
             "path_half_width_mm": self.body.radius_mm + self.guard.path_beside_mm,
             "braking_mm": self.guard.clear_ahead_mm,

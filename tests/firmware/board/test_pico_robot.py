@@ -19,12 +19,12 @@ from noctule.gcn.file import load_model, model_to_bytes
 from noctule.gcn.model import SteeringClass
 from noctule.link import bundle, keys
 from noctule.link.board import connect
-from noctule.link.telemetry import Telemetry
-from noctule.robot.check import listen
+from noctule.robot.session import Mode, Session
 from noctule_fw.link import protocol
+from noctule_fw.link.telemetry import pack_command
 from noctule_fw.storage.store import sealed
 from tests.support.models import random_model, random_rows, rule_model
-from tests.support.robots import StillRoom, built, driving, motor_pins
+from tests.support.robots import StillRoom, built, driving, held, link_of, motor_pins, rest
 from tools.pico_repl import enter_raw_repl, evaluate, execute, write_files
 
 FILE = built()
@@ -130,9 +130,9 @@ def time_until_ms(pico, condition):
     return (pico.time_us - started_us) / 1000
 
 
-def keeps_every_slot(rig, telemetry, slots):
+def keeps_every_slot(rig, session, slots):
     rig.surroundings.pings.clear()
-    readings = list(listen(telemetry, 0.03 * slots))
+    readings = list(held(session, 0.03 * slots))
     times_ms = [time_ms for _, time_ms in rig.surroundings.pings]
     lateness_ms = [time_ms - 30 * index for index, time_ms in enumerate(times_ms)]
     print("the latest ping, in ms:", max(lateness_ms) - median(lateness_ms))
@@ -142,11 +142,11 @@ def keeps_every_slot(rig, telemetry, slots):
 
 def test_distances_are_within_2_mm_over_the_whole_range(rig, pico):
     rig.surroundings.distances_mm = distances_mm = [20, 57, 333, 1000, 1777, 2500, 2997]
-    telemetry = Telemetry(connect(SteppedPort(pico)))
-    errors_mm = np.abs(np.array([reading.distances_mm for reading in listen(telemetry, 0.25)]) - distances_mm)
+    session = Session(SteppedPort(pico))
+    errors_mm = np.abs(np.array([reading.distances_mm for reading in session.readings(0.25)]) - distances_mm)
     print("the largest error, in mm:", errors_mm.max())
     assert errors_mm.max() <= 2
-    telemetry.stop()
+    rest(session)
 
 
 def test_the_default_model_answers_as_on_the_host(pico):
@@ -157,23 +157,19 @@ def test_the_default_model_answers_as_on_the_host(pico):
 
 
 def test_300_of_the_longest_slots_are_kept_and_the_heap_does_not_grow(rig, pico):
-    telemetry = driving(SteppedPort(pico), protocol.BY_MODEL)
-    telemetry.stop()
-    before = telemetry.board.status()
-    telemetry.start(telemetry.board)
-    telemetry.arm(protocol.BY_MODEL)
-    telemetry.command = (0, 1)
-    list(listen(telemetry, 0.3))
-    keeps_every_slot(rig, telemetry, 300)
-    telemetry.stop()
-    after = telemetry.board.status()
+    session = driving(SteppedPort(pico), Mode.MODEL)
+    before = rest(session)
+    session.arm(Mode.MODEL)
+    list(held(session, 0.3))
+    keeps_every_slot(rig, session, 300)
+    after = rest(session)
     print("free bytes:", before["free_bytes"], after["free_bytes"], "of", after["heap_bytes"])
     assert after["free_bytes"] >= before["free_bytes"] - 256  # the last frames differ in size; a leak is 16 B a slot
     assert after["free_bytes"] > after["heap_bytes"] / 2 and after["dropped"] == before["dropped"]
 
 
 def test_pins_are_low_within_550_ms_when_the_host_holds_the_port_and_stops_reading(rig, pico, monkeypatch):
-    telemetry = driving(SteppedPort(pico))
+    session = driving(SteppedPort(pico))
     usb, held = pico.mcu.usb_ctrl, []
     finish = usb._indicate_buffer_ready
     monkeypatch.setattr(usb, "_indicate_buffer_ready", lambda end, out: finish(end, out) if out else held.append(end))
@@ -186,7 +182,7 @@ def test_pins_are_low_within_550_ms_when_the_host_holds_the_port_and_stops_readi
     monkeypatch.undo()
     for endpoint in held:
         finish(endpoint, False)
-    assert telemetry.board.status()["stop_reason"] == "the host fell silent"
+    assert session.status()["stop_reason"] == "the host fell silent"
 
 
 def test_ctrl_c_lowers_the_pins_at_once_and_leaves_no_watchdog(rig, pico):
@@ -204,7 +200,7 @@ def test_ctrl_c_lowers_the_pins_at_once_and_leaves_no_watchdog(rig, pico):
 
 def test_a_restart_by_the_watchdog_after_a_clean_stop_is_no_fault(pico):
     """The bootloader restarts so after a UF2 is copied, and gives the firmware no time to tidy up."""
-    driving(SteppedPort(pico)).stop()
+    rest(driving(SteppedPort(pico)))
     pico.mcu.write_uint32(_WATCHDOG_CONTROL, 1 << 31)
     pico.run(1000)
     enter_raw_repl(pico)
@@ -227,7 +223,7 @@ def test_a_robot_with_its_radio_on_takes_a_model_and_drives_in_a_100_kib_heap(ri
     small.send(b"\x02")
     board = connect(SteppedPort(small))
     board.upload(protocol.MODEL, model)
-    assert list(listen(driving(SteppedPort(small), protocol.BY_MODEL), 0.5))[-1].decision
+    assert list(held(driving(SteppedPort(small), Mode.MODEL), 0.5))[-1].decision
     status = connect(SteppedPort(small)).status()
     assert status["problems"] == {} and not status["fault"]
 
@@ -239,25 +235,25 @@ def test_checking_signatures_costs_no_slot(rig, pico):
     pico.send(KEYED_CONSOLE.format(key=keys.key_for_flash(port.name)).encode() + b"\x04")
     while b"started" not in pico.receive():
         pico.run(20_000)
-    telemetry = driving(port, protocol.BY_MODEL)
-    signed = telemetry.board.link.signatures.counter
-    keeps_every_slot(rig, telemetry, 60)
-    assert telemetry.board.link.signatures.counter - signed >= 58
+    session = driving(port, Mode.MODEL)
+    signed = link_of(session).signatures.counter
+    keeps_every_slot(rig, session, 60)
+    assert link_of(session).signatures.counter - signed >= 58
 
 
 def test_an_exception_lowers_the_pins_at_once_and_a_hang_is_ended_by_the_watchdog(rig, pico):
     enter_raw_repl(pico)
     execute(pico, SABOTAGE)
     pico.send(b"run()\x04")
-    telemetry = driving(SteppedPort(pico))
-    telemetry.board.link.receive(0.05)
-    telemetry.board.link.acknowledge(77, 1)
+    session = driving(SteppedPort(pico))
+    link_of(session).receive(0.05)
+    link_of(session).acknowledge(pack_command(Mode.HOST, {"steer_deg": 77}))
     assert time_until_ms(pico, are_low) <= 65  # the command waits for the next slot
-    assert "ZeroDivisionError" in telemetry.board.status()["fault"]
-    telemetry.board.clear_fault()
-    link = driving(SteppedPort(pico)).board.link
+    assert "ZeroDivisionError" in session.status()["fault"]
+    session._board.clear_fault()
+    link = link_of(driving(SteppedPort(pico)))
     link.receive(0.05)
-    link.acknowledge(78, 1)
+    link.acknowledge(pack_command(Mode.HOST, {"steer_deg": 78}))
     undriven = lambda pico: not any(pico.mcu.gpio[pin].output_enable for pin in motor_pins(FILE))  # noqa: E731
     assert 300 <= time_until_ms(pico, undriven) <= 550
     enter_raw_repl(pico)

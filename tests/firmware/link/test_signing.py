@@ -13,7 +13,7 @@ from noctule.link.flash import send_config
 from noctule.link.link import Refused
 from noctule_fw.link import frames, protocol
 from noctule_fw.link.signing import Hmac, Signatures
-from tests.support.robots import built, driving, is_powered, virtual_robot, write_firmware
+from tests.support.robots import built, driving, is_powered, rest, virtual_robot, write_firmware
 
 LARGE = b"This is a test using a larger than block-size key and a larger than block-size data."
 RFC_4231 = [
@@ -108,7 +108,7 @@ def test_the_key_is_private_and_nothing_reads_it_back(radio):
 
 
 def test_a_recorded_drive_cannot_be_replayed(radio):
-    driving(radio.port).stop()
+    rest(driving(radio.port))
     travelled_mm = radio.robot.hardware.rig.surroundings.travel_mm
     for radio.connection in (1, 2):
         for frame in list(radio.recorded):
@@ -119,11 +119,11 @@ def test_a_recorded_drive_cannot_be_replayed(radio):
 
 
 def test_without_the_key_a_peer_can_only_stop(radio):
-    telemetry = driving(radio.robot.port())
+    session = driving(radio.robot.port())
     for kind in sorted(set(range(14)) - {protocol.STOP, protocol.CHALLENGE}):
         for payload in (b"", b"\1", bytes(3), bytes(5), bytes(16)):
             radio.send(frames.encode(bytes([kind, 0, 0, 0]) + payload))
-        telemetry.read()
+        session.poll()
     assert {body[0] for body in frames.FrameReader().feed(radio.receive())} == {protocol.REFUSED}
     assert is_powered(radio.robot)
     Board(radio.port).stop()

@@ -12,16 +12,16 @@ from noctule.gcn.file import load_model, model_to_bytes
 from noctule.link.board import Board, connect
 from noctule.link.flash import send_config
 from noctule.link.link import Refused
-from noctule.link.telemetry import Telemetry
-from noctule.robot.check import listen
+from noctule.robot.session import Mode, Session
 from noctule.robot.template import robot_toml
 from noctule_fw.link import protocol
+from noctule_fw.link.telemetry import pack_command
 from tests.support.models import random_model, rule_model
-from tests.support.robots import StillRoom, built, driving, is_powered, motor_pins, virtual_robot
+from tests.support.robots import StillRoom, built, driving, held, is_powered, link_of, motor_pins, rest, virtual_robot
 
 
 def heard(robot, seconds=1):
-    return list(listen(Telemetry(connect(robot.port())), seconds))
+    return list(Session(robot.port()).readings(seconds))
 
 
 def hold_button(robot, duration_ms):
@@ -79,10 +79,10 @@ def test_wheels_turn_as_asked_past_their_dead_band_whichever_way_they_are_wired(
         built(robot_toml(driver=driver, measured=True).replace("reversed = false", "reversed = true", 1)),
     )
     robot = virtual_robot(room, file=file)
-    telemetry = driving(robot.port(), command=(steer_deg, 1))
+    session = driving(robot.port(), Mode.HOST, steer_deg)
     robot.run(50_000)
     assert room.speeds_mm_s == pytest.approx(speeds, abs=2)
-    telemetry.stop()
+    rest(session)
     assert not is_powered(robot) and not robot.hardware.watchdog.is_running
 
 
@@ -93,11 +93,11 @@ def test_nothing_moves_at_boot_while_logging_or_when_armed_with_no_command():
     robot.reset()
     robot.run(3_000_000)
     assert not room.pings and not robot.hardware.watchdog.is_running
-    telemetry = Telemetry(connect(robot.port()))
-    telemetry.command = (0, 1)
-    assert {reading.decision for reading in listen(telemetry, 1)} == {"straight"}
-    telemetry.arm(protocol.BY_MODEL)
-    assert not any(reading.moving for reading in listen(telemetry, 1))
+    session = Session(robot.port())
+    session._command = (Mode.DISARMED, pack_command(Mode.HOST, {"steer_deg": 0}), 1e9)  # sent, though unarmed
+    assert {reading.decision for reading in session.readings(1)} == {"straight"}
+    session.arm(Mode.MODEL)
+    assert not any(reading.moving for reading in session.readings(1))
     assert room.travel_mm == 0 and robot.hardware.watchdog.is_running
 
 
@@ -105,15 +105,15 @@ def test_nothing_moves_at_boot_while_logging_or_when_armed_with_no_command():
 @pytest.mark.parametrize("repeats", [False, True], ids=["silent", "acknowledging without reading"])
 def test_the_lease_ends_within_550_ms(delay_us, repeats):
     robot = virtual_robot(StillRoom([None] * 7))
-    link = driving(robot.port()).board.link
+    link = link_of(driving(robot.port()))
     robot.run(30_000 + delay_us)
     link.receive(0)
-    link.acknowledge(0, 1)
+    link.acknowledge(pack_command(Mode.HOST, {"steer_deg": 0}))
     acknowledged_us = robot.time_us
     while is_powered(robot):
         robot.run(1000)
         if repeats:
-            link.acknowledge(0, 1)
+            link.acknowledge(pack_command(Mode.HOST, {"steer_deg": 0}))
     assert 450_000 <= robot.time_us - acknowledged_us <= 550_000
     robot.run(2_000_000)
     assert len(robot.receive()) < 256
@@ -123,7 +123,7 @@ def test_the_lease_ends_within_550_ms(delay_us, repeats):
 
 def test_a_host_that_asks_without_reading_cannot_fill_the_queue_of_a_driving_robot():
     robot = virtual_robot()
-    link = driving(robot.port()).board.link
+    link = link_of(driving(robot.port()))
     for _ in range(10):
         link._send(protocol.READ, struct.pack("<BH", protocol.STATUS, 0))
     robot.run(200_000)
@@ -144,11 +144,11 @@ def test_a_host_that_asks_without_reading_cannot_fill_the_queue_of_a_driving_rob
 )
 def test_what_stops_a_drive(event):
     robot = virtual_robot()
-    telemetry = driving(robot.port())
+    session = driving(robot.port())
     assert is_powered(robot)
-    event(robot, telemetry.board)
+    event(robot, session._board)
     assert not is_powered(robot)
-    telemetry.board.link.acknowledge(0, 1)
+    link_of(session).acknowledge(pack_command(Mode.HOST, {"steer_deg": 0}))
     robot.run(100_000)
     assert not is_powered(robot)
 
@@ -190,11 +190,11 @@ def test_only_the_wheel_check_may_arm_wheels_that_are_not_measured():
     robot = virtual_robot(room, model=rule_model(), file=built(measured=False))
     hold_button(robot, 1500)
     assert "check --wheels" in stop_reason(robot)
-    for mode in (protocol.BY_MODEL, protocol.BY_PERSON):
+    for mode in (Mode.MODEL, Mode.HOST):
         with pytest.raises(Refused, match="not measured"):
             driving(robot.port(), mode)
     assert room.travel_mm == 0
-    driving(robot.port(), protocol.BY_DUTY, (500, 500))
+    driving(robot.port(), Mode.DUTY, 0.5, 0.5)
 
 
 def test_a_robot_with_no_forward_sonar_is_not_armed():
@@ -232,18 +232,18 @@ def test_the_button_starts_a_robot_whose_sonar_has_been_mended_since_its_last_ru
 
 def test_a_dead_side_sonar_ends_no_drive():
     robot = virtual_robot(quirks=Quirks(["left_90"]))
-    assert list(listen(driving(robot.port()), 2))[-1].moving
+    assert list(held(driving(robot.port()), 2))[-1].moving
 
 
 @pytest.mark.parametrize("driver", ["tb6612", "drv8833", "l298n"])
 def test_an_armed_robot_brakes_and_a_disarmed_one_has_every_pin_low(driver):
     room, file = StillRoom(), built(driver=driver)
     robot = virtual_robot(room, file=file)
-    telemetry = driving(robot.port())
+    session = driving(robot.port())
     room.distances_mm[3] = 100
-    list(listen(telemetry, 0.3))
+    list(held(session, 0.3))
     assert {robot.hardware.levels[pin] for pin in motor_pins(file)} == {1} and room.speeds_mm_s == (0, 0)
-    telemetry.stop()
+    rest(session)
     assert not is_powered(robot)
 
 
@@ -263,10 +263,10 @@ def test_the_button_starts_a_run_that_needs_no_host_and_ends_at_its_limit():
     hold_button(robot, 950)
     assert not is_powered(robot)
     hold_button(robot, 1050)
-    telemetry = Telemetry(connect(robot.port()))
-    telemetry.command = (90, 0)
-    assert [(reading.moving, reading.steer_deg) for reading in listen(telemetry, 1)][-1] == (True, 0)
-    telemetry.stop()
+    session = Session(robot.port())
+    session._command = (Mode.DISARMED, pack_command(Mode.HOST, {"steer_deg": 90}), 1e9)
+    assert [(reading.moving, reading.steer_deg) for reading in session.readings(1)][-1] == (True, 0)
+    rest(session)
     robot.run(3_500_000)
     assert is_powered(robot)
     robot.run(500_000)
@@ -295,14 +295,14 @@ def test_a_press_that_comes_just_too_late_to_stop_a_drive_starts_none():
 @pytest.mark.parametrize("lost", ["frames", "acknowledgements"])
 def test_a_drive_outlives_a_burst_of_noise(lost, lost_us):
     robot = virtual_robot()
-    telemetry = driving(robot.port())
-    list(listen(telemetry, 0.5))
+    session = driving(robot.port())
+    list(held(session, 0.5))
     until_us, send, receive = robot.time_us + lost_us, robot.send, robot.receive
     if lost == "frames":
         robot.receive = lambda: receive() * (robot.time_us > until_us)
     else:
         robot.send = lambda data: send(data * (robot.time_us > until_us))
-    assert all(reading.moving for reading in listen(telemetry, 2))
+    assert all(reading.moving for reading in held(session, 2))
 
 
 def test_a_robot_that_cannot_be_built_leaves_the_board_reachable(monkeypatch):
@@ -332,16 +332,16 @@ def test_the_button_does_nothing_during_an_upload():
 def test_a_model_that_may_not_drive_is_refused_with_the_cure(model, cause):
     robot = virtual_robot(model=model)
     with pytest.raises(BadInput, match=cause):
-        driving(robot.port(), protocol.BY_MODEL)
+        driving(robot.port(), Mode.MODEL)
     with pytest.raises(Refused, match=cause):
-        Telemetry(connect(robot.port())).board.link.request(protocol.ARM, bytes([protocol.BY_MODEL]))
+        link_of(Session(robot.port())).request(protocol.ARM, bytes([Mode.MODEL]))
     hold_button(robot, 1500)
     assert not is_powered(robot) and cause in stop_reason(robot)
 
 
 def test_only_a_watching_host_can_arm_and_only_a_robot_with_motors():
     with pytest.raises(Refused, match="only the host that reads"):
-        connect(virtual_robot().port()).link.request(protocol.ARM, bytes([protocol.BY_PERSON]))
+        connect(virtual_robot().port()).link.request(protocol.ARM, bytes([Mode.HOST]))
     for mode in (protocol.DISARMED, protocol.BY_BUTTON):
         with pytest.raises(Refused, match="only the host that reads"):
             driving(virtual_robot(model=rule_model()).port(), mode)
@@ -349,17 +349,17 @@ def test_only_a_watching_host_can_arm_and_only_a_robot_with_motors():
         driving(virtual_robot(file=built(driver="none")).port())
 
 
-@pytest.mark.parametrize(("mode", "command"), [(protocol.BY_PERSON, (0, 1)), (protocol.BY_DUTY, (500, 500))])
+@pytest.mark.parametrize(("mode", "command"), [(Mode.HOST, (0,)), (Mode.DUTY, (0.5, 0.5))])
 @pytest.mark.parametrize("trouble", ["near", "unplugged"])
 def test_the_guard_stands_between_any_command_and_the_wheels(mode, command, trouble):
     room, unplugged = StillRoom(), []
     robot = virtual_robot(room, Quirks(unplugged))
-    telemetry = driving(robot.port(), mode, command)
+    session = driving(robot.port(), mode, *command)
     if trouble == "near":
         room.distances_mm[3] = 100
     else:
         unplugged.append("front")
-    assert list(listen(telemetry, 0.3))[-1].overridden
+    assert list(held(session, 0.3, *command))[-1].overridden
     assert sum(room.speeds_mm_s) == 0
 
 
@@ -367,6 +367,6 @@ def test_the_guard_stands_between_any_command_and_the_wheels(mode, command, trou
 def test_the_user_points_and_the_model_turns_that_way(bearing_deg):
     room = StillRoom([None] * 7)
     robot = virtual_robot(room, model=load_model(PRETRAINED_MODEL))
-    reading = list(listen(driving(robot.port(), protocol.BY_MODEL, (bearing_deg, 1)), 0.3))[-1]
+    reading = list(held(driving(robot.port(), Mode.MODEL, bearing_deg), 0.3, bearing_deg))[-1]
     left_mm_s, right_mm_s = room.speeds_mm_s
     assert reading.bearing_deg == bearing_deg and (right_mm_s - left_mm_s) * bearing_deg > 0

@@ -11,13 +11,13 @@ from noctule.link import ble, keys
 from noctule.link.board import connect
 from noctule.link.flash import flash
 from noctule.link.port import Disconnected
-from noctule.link.telemetry import Telemetry
 from noctule.robot.recording import record
+from noctule.robot.session import Session
 from noctule_fw.link import protocol
 from tests.support.air import Air, AirRobot, client_backend, scanner_backend
 from tests.support.drives import write_log
 from tests.support.models import random_model, random_rows, rule_model
-from tests.support.robots import built, driving, virtual_robot
+from tests.support.robots import built, driving, rest, virtual_robot
 
 OLD = model_to_bytes(rule_model())
 LARGE = random_model(sensors=7, shape=(8, 8), classes=8, pre=(4, 4, 4, 4))
@@ -55,10 +55,10 @@ def until(condition):
 def test_10000_frames_at_the_smallest_mtu_each_arrive_whole_or_are_counted(switch_on):
     robot = switch_on()
     with connect("ble:bat") as board:
-        telemetry, readings = Telemetry(board), []
+        session, readings = Session(board), []
         while len(readings) < 10_000:
-            readings += telemetry.read()
-        telemetry.stop()
+            readings += session.poll()
+        rest(session)
         status = board.status()
     lost = sum(reading.lost for reading in readings)
     print("frames:", len(readings), "lost:", lost)
@@ -107,14 +107,14 @@ def test_a_connection_cut_anywhere_in_a_flash_leaves_the_old_model(switch_on, ai
 
 def test_a_lost_connection_stops_a_drive_and_a_log_marks_its_gap(switch_on, air, tmp_path):
     robot = switch_on()
-    with driving("ble:bat").board:
+    with driving("ble:bat"):
         until(lambda: robot.motors_on)
         air.do(robot.cut())
         until(lambda: not robot.motors_on)
     assert robot.is_advertising.wait(10)
     cuts = [1000]
 
-    def walk_away(telemetry, reading):
+    def walk_away(session, reading):
         if cuts and reading.time_ms > cuts[0]:
             cuts.clear()
             air.do(robot.cut())

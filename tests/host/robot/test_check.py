@@ -12,7 +12,9 @@ from noctule.link.flash import send_config
 from noctule.robot.calibrate import Calibration, WheelFigures, calibrate, save_calibration
 from noctule.robot.check import check_by_hand, check_sonars
 from noctule.robot.file import load_robot_file
+from noctule.robot.session import Mode, Session
 from noctule.robot.template import robot_toml
+from noctule_sim.rooms.suites import SUITES, draw_room
 from noctule_sim.sonar.rover import Rover
 from tests.support.robots import StillRoom, built, driving, empty_room, is_powered, virtual_robot
 
@@ -24,12 +26,12 @@ def problems(reports):
 @pytest.mark.parametrize("seed", range(4))
 def test_a_sound_robot_passes_in_a_noisy_room(seed):
     robot = virtual_robot(Rover(empty_room(heading_deg=25 * seed), seed=seed), Quirks(no_echo_us=200_000))
-    assert problems(check_sonars(connect(robot.port()))) == {}
+    assert problems(check_sonars(Session(robot.port()))) == {}
 
 
 def test_each_fault_is_named_with_its_pins():
     quirks = Quirks(["left_90"], ["front"], ("left_30", "right_30"), ["right_60"])
-    found = problems(check_sonars(connect(virtual_robot(quirks=quirks).port())))
+    found = problems(check_sonars(Session(virtual_robot(quirks=quirks).port())))
     assert set(found) == {"left_90", "front", "left_30", "right_30", "right_60"}
     assert "silent" in found["left_90"] and "Trig is on GP0 and Echo on GP1" in found["left_90"]
     assert "stuck" in found["front"] and "GP7" in found["front"]
@@ -39,7 +41,7 @@ def test_each_fault_is_named_with_its_pins():
 
 def test_a_hand_finds_sonars_in_each_others_places():
     room = StillRoom([1000] * 3)
-    board = connect(virtual_robot(room, file=built(sonars=3)).port())
+    board = Session(virtual_robot(room, file=built(sonars=3)).port())
     sonar_in_place = {"left_30": 2, "front": 1, "right_30": 0}
 
     def person(sentence):
@@ -91,7 +93,7 @@ def test_once_its_wheels_are_measured_a_robot_drives_true(tmp_path, left, right,
         )
     robot, rover = misdescribed(real, text, seed=sonars)
     board, path = connect(robot.port()), tmp_path / "robot.toml"
-    figures = calibrate(board)
+    figures = calibrate(Session(board))
     assert (
         figures.swapped == (swapped if sonars > 1 else None) and rover.outcome != "collision" and not is_powered(robot)
     )
@@ -103,20 +105,31 @@ def test_once_its_wheels_are_measured_a_robot_drives_true(tmp_path, left, right,
     send_config(board, load_robot_file(path).firmware_config())
     gains = np.array([rover._body["left_gain"], rover._body["right_gain"]])
     robot.hardware.rig.surroundings = room = StillRoom()
-    driving(robot.port(), command=(30, 1))
+    driving(robot.port(), Mode.HOST, 30)
     robot.run(50_000)
     assert room.speeds_mm_s * gains == pytest.approx([174, 250], rel=0.06)
+
+
+@pytest.mark.parametrize("sonars", [7, 1])
+@pytest.mark.parametrize(("seed", "left", "right"), [(0, True, True), (6, False, False), (7, True, False)])
+def test_a_spin_toward_furniture_is_not_taken_for_forward(sonars, seed, left, right):
+    text = robot_toml(sonars=sonars)
+    real = built(with_motors(text, (0.25, 700, left), (0.25, 700, right)))
+    robot = VirtualRobot(Rig(real, Rover(draw_room(SUITES["clutter"], 0, seed=seed), real.robot, seed=seed)))
+    send_config(connect(robot.port()), built(text).firmware_config())
+    figures = calibrate(Session(robot.port()))
+    assert (figures.left.reversed, figures.right.reversed, bool(figures.swapped)) == (left, right, False)
 
 
 def test_wheels_are_not_moved_without_a_wall_and_dead_motors_are_named():
     text = robot_toml()
     robot, rover = misdescribed(text, text, start=(1.0, 2.2))
     with pytest.raises(BadInput, match="no wall"):
-        calibrate(connect(robot.port()))
+        calibrate(Session(robot.port()))
     assert rover.pose.x_m == 1.0
     robot, _ = misdescribed(with_motors(text, (0.9, 300, False), (0.9, 300, False)), text)
     with pytest.raises(Failure, match="battery"):
-        calibrate(connect(robot.port()))
+        calibrate(Session(robot.port()))
     assert not is_powered(robot)
 
 

@@ -9,7 +9,9 @@ import time
 from dataclasses import replace
 from itertools import pairwise
 from statistics import mean
+from unittest.mock import Mock, call
 
+import numpy as np
 import pytest
 
 from noctule import PRETRAINED_MODEL
@@ -21,15 +23,13 @@ from noctule.gcn.model import SteeringClass
 from noctule.link.board import connect
 from noctule.link.flash import flash
 from noctule.link.port import Disconnected
-from noctule.link.telemetry import Telemetry
 from noctule.logs.log import read_logs
-from noctule.robot.check import listen
 from noctule.robot.drive import ModelHelm, PersonHelm, drive
 from noctule.robot.fan import draw_fan
 from noctule.robot.keyboard import keyboard
 from noctule.robot.recording import record
+from noctule.robot.session import Session
 from noctule_fw.control import signals
-from noctule_fw.link import protocol
 from noctule_sim.sonar.rover import Rover
 from noctule_sim.spec.physics import Physics
 from tests.support.drives import QUICK
@@ -68,7 +68,7 @@ class Cable(SteppedPort):
 @pytest.mark.parametrize("reboots", [False, True])
 def test_a_log_counts_lost_frames_and_carries_on_after_an_unplugged_cable(tmp_path, monkeypatch, reboots):
     robot, tries, told = virtual_robot(), [], []
-    monkeypatch.setattr("noctule.robot.recording._RECONNECT_EVERY_S", 0)
+    monkeypatch.setattr("noctule.robot.session._RECONNECT_EVERY_S", 0)
 
     def plug_in():
         tries.append(robot.time_us)
@@ -170,14 +170,16 @@ def test_an_arrow_sets_an_angle_that_stays_until_space_or_three_seconds():
 
     def after(now_s, *pressed):
         keys.extend(pressed)
-        return helm.command(now_s)
+        session = Mock(time_s=lambda: now_s)
+        if helm.command(session, []):
+            return session.steer.call_args.args[0], session.steer.call_args.kwargs["life_s"] > 0
 
-    assert after(0) == (0, 0)
-    assert after(1, "left", "left") == after(3.999) == (60, 1)
-    assert after(4) == (0, 0)
-    assert after(5, *["right"] * 5) == (-90, 1)
-    assert after(5.1, "up") == (0, 1)
-    assert after(5.2, "left", "stop") == (0, 0)
+    assert after(0) == (0, False)
+    assert after(1, "left", "left") == after(3.999) == (60, True)
+    assert after(4) == (0, False)
+    assert after(5, *["right"] * 5) == (-90, True)
+    assert after(5.1, "up") == (0, True)
+    assert after(5.2, "left", "stop") == (0, False)
     assert after(5.3, "quit") is None
 
 
@@ -205,11 +207,11 @@ def test_the_drive_command_reads_a_real_terminal_and_ignores_what_was_typed_ahea
 
 @pytest.fixture
 def drive_command(noctule, monkeypatch):
-    def call(robot, *options):
+    def run(robot, *options):
         monkeypatch.setattr("noctule.link.board.open_port", lambda name: robot.port())
         return noctule("drive", *options)
 
-    return call
+    return run
 
 
 @pytest.mark.parametrize("options", [["--auto"], []])
@@ -219,6 +221,11 @@ def test_a_blind_robot_does_not_move_and_its_sonar_is_named(drive_command, optio
     robot = virtual_robot(room, quirks, load_model(PRETRAINED_MODEL))
     assert f"sonar {named} has failed" in drive_command(robot, *options, "--seconds", 0.2).refusal(1)
     assert room.travel_mm == 0
+
+
+def test_a_dead_side_sonar_is_named_once_and_the_drive_goes_on(drive_command):
+    outcome = drive_command(virtual_robot(quirks=Quirks(["left_90"]), model=rule_model()), "--auto", "--seconds", 2)
+    assert outcome.code == 0 and outcome.err.count("Sonar left_90 has failed (no response)") == 1
 
 
 @pytest.mark.parametrize("options", [["--auto"], []])
@@ -243,8 +250,9 @@ def test_a_pointed_robot_turns_that_far_and_then_goes_straight(drive_command, tm
 
 def test_arrows_step_the_direction_and_up_lets_go_of_it():
     keys = iter([["left"], ["right"], ["right"], ["up"], ["left", "stop"]])
-    helm, go = ModelHelm(keys.__next__), protocol.KEEPS_TO
-    assert [helm.command(0) for _ in range(5)] == [(30, go), (360, go), (330, go), (0, go), (0, 0)]
+    helm, session = ModelHelm(keys.__next__), Mock()
+    assert all(helm.command(session, []) for _ in range(5))
+    assert session.mock_calls == [*(call.follow_model(direction_deg=deg) for deg in (30, 360, 330, 0)), call.stand()]
 
 
 def test_a_model_that_reads_no_bearing_cannot_be_pointed(drive_command):
@@ -253,6 +261,45 @@ def test_a_model_that_reads_no_bearing_cannot_be_pointed(drive_command):
     assert "reads no bearing" in drive_command(robot, "--auto", "--bearing", 27, "--seconds", 1).refusal()
     drive(connect(robot.port()), ModelHelm(lambda: ["left"]), seconds=0.5)
     assert room.travel_mm == 0
+
+
+SPY = """
+import numpy as np
+def drive(seen):
+    signals = [seen.signal(name)[0] for name in ("turn_slow", "bearing")]
+    np.save(__file__ + ".npy", [*seen.distances_mm[0], *seen.statuses[0], *signals])
+    seen.memory["calls"] = seen.memory.get("calls", 0) + 1
+    return np.where(seen.memory["calls"] > 20, 30, 0)
+"""
+
+
+def test_a_users_function_steers_and_sees_what_it_would_in_the_simulator(drive_command, tmp_path):
+    (tmp_path / "mine.py").write_text(SPY)
+    room = StillRoom([None, 900, 800, 700, 600, 500, 400])
+    options = ("--driver", f"{tmp_path}/mine.py:drive", "--bearing", 90, "--seconds", 2, "--log", tmp_path / "a.csv")
+    assert drive_command(virtual_robot(room), *options).code == 0
+    *readings, turn_slow, bearing_deg = np.load(tmp_path / "mine.py.npy").tolist()
+    assert readings == [32767, 900, 800, 700, 600, 500, 400, 1, 0, 0, 0, 0, 0, 0]
+    assert turn_slow > 1000 and bearing_deg == pytest.approx(90 - 1.35 * 29, abs=3)  # 30 turns it 29 degrees a second
+    steering = [row["steer_deg"] for row in rows_of(tmp_path / "a.csv") if row["moving"] == "1"]
+    assert steering == ["0"] * 20 + ["30"] * (len(steering) - 20) and len(steering) > 60
+
+
+def test_the_guard_keeps_a_reckless_function_off_the_walls(drive_command, tmp_path):
+    (tmp_path / "mine.py").write_text("def drive(seen): return 0")
+    rover = Rover(empty_room())
+    figures = drive_command(
+        virtual_robot(rover), "--driver", f"{tmp_path}/mine.py:drive", "--seconds", 30, "--json"
+    ).json
+    assert rover.outcome == "running" and rover._body["distance_m"] > 3 and figures["overridden"] > 20
+
+
+@pytest.mark.parametrize(("body", "moves"), [("1 / 0", False), ("1 / (9 - next(n))", True)])
+def test_a_function_that_fails_leaves_the_wheels_stopped(drive_command, tmp_path, body, moves):
+    (tmp_path / "mine.py").write_text(f"n = iter(range(99))\ndef drive(seen): return {body}")
+    robot = virtual_robot()
+    assert "line 2, raised ZeroDivisionError" in drive_command(robot, "--driver", f"{tmp_path}/mine.py:drive").refusal()
+    assert not is_powered(robot) and (robot.hardware.rig.surroundings.travel_mm > 0) == moves
 
 
 def test_a_log_keeps_the_writers_rule(noctule, tmp_path, monkeypatch):
@@ -270,7 +317,7 @@ def test_a_log_keeps_the_writers_rule(noctule, tmp_path, monkeypatch):
 def test_a_drive_ends_with_the_reason_when_the_robot_stops_itself():
     robot = virtual_robot(model=rule_model())
 
-    def stall(telemetry, reading):
+    def stall(session, reading):
         if reading.moving:
             robot.run(600_000)
 
@@ -282,14 +329,17 @@ def test_a_drive_ends_with_the_reason_when_the_robot_stops_itself():
 class Person:
     """Turns left on the spot near a wall, and rests for two seconds in every ten."""
 
-    mode = protocol.BY_PERSON
     nearest_mm = 3000
 
-    def watch(self, telemetry, reading):
+    def arm(self, session):
+        session.arm()
+
+    def watch(self, session, reading):
         self.nearest_mm = min(distance or 3000 for distance in reading.distances_mm[2:5])
 
-    def command(self, now_s):
-        return (90 if self.nearest_mm < 400 else 0), int(now_s % 10 > 2)
+    def command(self, session, readings):
+        session.steer(90 if self.nearest_mm < 400 else 0, life_s=int(session.time_s() % 10 > 2))
+        return True
 
 
 def test_record_evolve_flash_drive(noctule, tmp_path):
@@ -339,7 +389,7 @@ def test_a_watched_robots_model_does_not_grow_frustrated(noctule, tmp_path):
 
 
 def test_the_fan_draws_a_near_echo_on_its_own_side():
-    telemetry = Telemetry(connect(virtual_robot(StillRoom([750, None, None, None, None, None, None])).port()))
-    lines = [line.plain for line in draw_fan(telemetry.sonars, next(listen(telemetry, 1)), 3000).renderables]
+    session = Session(virtual_robot(StillRoom([750, None, None, None, None, None, None])).port())
+    lines = [line.plain for line in draw_fan(session.sonars, next(session.readings()), 3000).renderables]
     assert lines[0].split()[-3:] == ["left_90", "750", "mm"]
     assert lines[9].index("^") - lines[9].index("#") == 8

@@ -1,0 +1,59 @@
+"""What a board reports in each slot, and what a host asks in return. Both sides and the log's columns follow this."""
+
+import struct
+
+from noctule_fw.link.protocol import BY_DUTY, BY_MODEL, BY_PERSON
+
+NONE = -32768  # in a 16-bit field that has no value in this slot
+STALE = 4  # a distance of zero or less is minus its sonar's status; this status follows those of readings.py
+
+# Each field's name and struct code, and whether it is a column of a log. A 16-bit distance for each sonar follows.
+# Four frames and two short answers just fit the channel's window, which is what lets a drive outlive a burst of noise.
+FIELDS = (
+    ("slot", "B", False),  # the low byte of its number; the time tells the rest
+    ("time_ms", "I", False),  # a log starts with it, counted from its first row
+    ("mode", "B", False),
+    ("pinged", "b", False),  # the sonar whose distance is new, or -1
+    ("bearing_deg", "h", True),
+    ("decision", "b", True),  # the model's class, or -1
+    ("steer_deg", "h", True),  # the person's or the model's
+    ("turned_deg", "h", True),  # the angle whose turn the wheels made: the guard's, while it turns away
+    ("moving", "B", True),
+    ("overridden", "B", True),
+)
+LAYOUT = "<" + "".join([code for _, code, _ in FIELDS])
+
+# The 16-bit numbers of an ACKNOWLEDGE in each mode. One that has none asks the wheels to stand.
+COMMANDS = {
+    BY_MODEL: ("bearing_deg", "direction_deg"),  # they add up; the second counts down, as in `Pilot.bearing_to`
+    BY_PERSON: ("steer_deg",),
+    BY_DUTY: ("left_duty", "right_duty"),  # in thousandths, as wired
+}
+
+
+def pack_command(mode: int, command: dict[str, int]) -> bytes:
+    return b"".join([struct.pack("<h", command[name]) for name in COMMANDS[mode]])
+
+
+def unpack_command(mode: int, payload: bytes) -> dict[str, int] | None:
+    names = COMMANDS.get(mode)
+    if names and len(payload) == 2 * len(names):
+        return dict(zip(names, struct.unpack("<" + "h" * len(names), payload)))
+    return None
+
+
+class Report:
+    """Set `values` by the fields' names and each sonar's distance, then `pack`."""
+
+    def __init__(self, sonars: int) -> None:
+        self.values = {name: 0 for name, _, _ in FIELDS}
+        self._distances_at = struct.calcsize(LAYOUT)
+        self._frame = bytearray(self._distances_at + 2 * sonars)
+
+    def set_distance(self, sonar: int, status: int, distance_mm: int) -> None:
+        struct.pack_into("<h", self._frame, self._distances_at + 2 * sonar, -status or distance_mm)
+
+    def pack(self) -> bytearray:
+        values = self.values
+        struct.pack_into(LAYOUT, self._frame, 0, *[values[field[0]] for field in FIELDS])
+        return self._frame

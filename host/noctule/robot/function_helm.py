@@ -1,0 +1,54 @@
+"""A simulator's driver at the helm of a real robot, under the board's guard."""
+
+import numpy as np
+
+from noctule.link.telemetry import STALE, STATUSES
+from noctule.robot.helms import ModelHelm
+from noctule.robot.keyboard import Keys
+from noctule.robot.session import Mode, Reading, Session
+from noctule_fw.control.readings import MAX_AGE_MS
+from noctule_fw.control.slot import take_bearing
+from noctule_fw.robot.pilot import Pilot
+from noctule_sim.sonar.observations import Controller, Observations
+
+
+class FunctionHelm(ModelHelm):
+    """The keys point as they do for the model. A pilot on this side keeps the signals, so that the function sees all
+    that it would see in the simulator, for a batch of one robot.
+    """
+
+    def __init__(self, function: Controller, keys: Keys = list, bearing_deg: int = 0) -> None:
+        super().__init__(keys, bearing_deg)
+        self._function = function
+
+    def arm(self, session: Session) -> None:
+        """A rehearsal comes first, so that a function that fails, or is slow to start, does so at rest."""
+        self._start(session)
+        self._decide(next(session.readings()))
+        self._start(session)
+        session.arm(Mode.HOST)
+
+    def _start(self, session: Session) -> None:
+        self._pilot = Pilot(session.config["pilot"])
+        state = np.frombuffer(self._pilot.state, np.int32)[None]
+        self._seen = Observations(np.array([angle_deg for _, angle_deg in session.sonars]), state, np.ones(1, np.bool_))
+
+    def _follow(self, session: Session, readings: list[Reading]) -> None:
+        for reading in readings:
+            steer_deg = self._decide(reading)
+            if self._moves:
+                self._pilot.drive(steer_deg)
+                session.steer(steer_deg)
+        if not self._moves:
+            self._pilot.halt()
+            session.stand()
+
+    def _decide(self, reading: Reading) -> int:
+        pilot = self._pilot
+        pilot.begin_slot((1 + reading.lost) * pilot.slot_ms)
+        for sonar, (status, distance_mm) in enumerate(zip(reading.statuses, reading.distances_mm, strict=True)):
+            was_missed = reading.lost or pilot.ages_ms[sonar] == MAX_AGE_MS  # its ping came before or between readings
+            if status != STALE and (sonar == reading.pinged or was_missed):
+                pilot.record(sonar, STATUSES.index(status), distance_mm or 0)
+        take_bearing(pilot.state, pilot.config, pilot.bearing_to(self._direction_deg))
+        return round(float(np.ravel(self._function(self._seen))[0]))

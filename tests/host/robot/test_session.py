@@ -1,0 +1,152 @@
+"""The session, in the board's own time except where threads are the point."""
+
+import time
+from dataclasses import fields
+
+import pytest
+
+from noctule.emulation.stepped import SteppedPort
+from noctule.errors import BadInput
+from noctule.link.board import connect
+from noctule.link.holding import Stopped
+from noctule.link.port import Disconnected
+from noctule.robot.session import Halted, Mode, Reading, Session
+from noctule.robot.stop import stop
+from noctule_fw.link.telemetry import COMMANDS, FIELDS, pack_command, unpack_command
+from tests.support.models import rule_model
+from tests.support.robots import StillRoom, driving, held, is_powered, served, virtual_robot
+
+
+class Cable(SteppedPort):
+    is_out = False
+
+    def read(self, timeout_s):
+        if self.is_out:
+            self.board.run(100_000)
+            raise Disconnected("It is unplugged.")
+        return super().read(timeout_s)
+
+
+def until(condition):
+    deadline_s = time.monotonic() + 20
+    while not condition():
+        assert time.monotonic() < deadline_s
+        time.sleep(0.005)
+
+
+def test_a_reading_has_the_tables_fields_and_each_command_survives_the_wire():
+    assert [field.name for field in fields(Reading)][: len(FIELDS)] == [name for name, _, _ in FIELDS]
+    for mode, names in COMMANDS.items():
+        command = {name: -1000 * number for number, name in enumerate(names, 1)}
+        assert unpack_command(mode, pack_command(mode, command)) == command
+        assert unpack_command(mode, b"") is unpack_command(mode, bytes(6)) is None
+
+
+def test_every_listener_gets_every_reading_until_it_leaves():
+    session, first, second = Session(virtual_robot().port()), [], []
+    leave = session.listen(first.append)
+    session.listen(second.append)
+    early = [reading for _ in range(12) for reading in session.poll()]
+    leave()
+    late = [reading for _ in range(3) for reading in session.poll()]
+    assert first == early != [] and second == early + late and session.latest == late[-1]
+
+
+@pytest.mark.parametrize(("options", "life_ms"), [({}, 500), ({"life_s": 0.2}, 200)])
+def test_a_command_expires_unless_it_is_renewed_though_the_session_polls_on(options, life_ms):
+    room = StillRoom()
+    session = Session(virtual_robot(room).port())
+    session.arm()
+    session.steer(0, **options)
+    list(session.readings(2))
+    assert room.travel_mm == pytest.approx(0.25 * life_ms, abs=15) and session.mode == Mode.HOST
+    assert list(held(session, 2))[-1].moving
+
+
+def test_a_command_acts_in_the_slot_after_the_reading_that_led_to_it():
+    session, steering = driving(virtual_robot().port()), []
+    for number, reading in enumerate(session.readings(0.3)):
+        steering.append(reading.steer_deg)
+        session.steer(number + 1)
+    assert steering == list(range(len(steering))) and len(steering) > 8
+
+
+def test_no_command_moves_a_robot_that_is_not_armed_for_it():
+    room = StillRoom()
+    session = Session(virtual_robot(room, model=rule_model()).port())
+    with pytest.raises(Halted, match="not armed"):
+        session.steer(0)
+    session.arm(Mode.MODEL)
+    session.follow_model()
+    session.arm(Mode.DUTY)
+    list(session.readings(0.3))
+    session.set_duties(1, 1)
+    with pytest.raises(BadInput, match="finite"):
+        session.set_duties(float("nan"), 1)
+    list(session.readings(0.3))
+    assert room.travel_mm == 0
+
+
+def test_a_halt_is_told_once_and_only_arming_again_drives_on():
+    robot = virtual_robot()
+    session = driving(robot.port())
+    robot.hardware.button_is_down = True
+    with pytest.raises(Halted, match="button"):
+        list(held(session, 1))
+    assert not any(reading.moving for reading in session.readings(1)) and not is_powered(robot)
+    session.arm()
+    assert list(held(session, 0.2))[-1].moving
+
+
+def test_a_lost_connection_ends_the_drive_and_the_session_comes_back_unarmed(monkeypatch):
+    monkeypatch.setattr("noctule.robot.session._RECONNECT_EVERY_S", 0)
+    robot, told = virtual_robot(), []
+    cable = Cable(robot)
+    session = Session(cable, tell=told.append)
+    session.arm()
+    session.steer(0, life_s=1000)
+    list(session.readings(0.2))
+    cable.is_out = True
+    with pytest.raises(Disconnected):
+        session.poll()
+    assert session.poll() == [] and not session.is_connected
+    cable.is_out = False
+    readings = list(session.readings(1))
+    assert readings[0].lost > 5 and not any(reading.moving for reading in readings) and told == ["The board is back."]
+
+
+def test_a_borrowed_board_stays_open_and_a_sessions_own_port_is_freed():
+    robot = virtual_robot()
+    with served(robot) as port:
+        with driving(port):
+            assert is_powered(robot)
+        with connect(port) as board:
+            Session(board).close()
+            assert not is_powered(robot) and board.status()["stop_reason"] == "the host left"
+
+
+def test_in_the_background_other_threads_command_and_a_listeners_error_stops_the_wheels():
+    robot, told = virtual_robot(), []
+    with served(robot) as port, Session(port, tell=told.append) as session:
+        assert session.latest is None
+        with pytest.raises(ZeroDivisionError), session.in_background():
+            until(lambda: session.latest)
+            session.arm()
+            session.steer(30, life_s=60)
+            until(lambda: session.latest.turned_deg == 30)
+            session.stop()
+            assert not is_powered(robot) and not told
+            session.arm()
+            session.steer(0, life_s=60)
+            session.listen(lambda reading: 1 / 0)
+            until(lambda: told and not is_powered(robot))
+
+
+def test_the_stop_command_ends_a_session_in_the_background():
+    robot, told = virtual_robot(), []
+    with served(robot) as port, Session(port, tell=told.append) as session:
+        session.arm()
+        assert list(held(session, 0.2))[-1].moving
+        with pytest.raises(Stopped, match="noctule stop"), session.in_background():
+            assert stop() == [port] and not is_powered(robot)
+            until(lambda: told)
