@@ -16,7 +16,7 @@ from noctule.learning.plot import plot_log
 from noctule.link.board import connect
 from noctule.link.flash import flash
 from noctule.progress import progress_bar
-from noctule.robot.drive import Drive, ModelHelm, drive
+from noctule.robot.drive import DriveTally, ModelHelm, drive
 from noctule.robot.template import parse_robot_toml, robot_toml
 from noctule.runs.folder import claim_results
 from noctule_sim.rooms.suites import SUITES, draw_room
@@ -33,7 +33,7 @@ class Demo:
     model: Model
     wandering: DrivingScore
     seeking: DrivingScore
-    drive: Drive
+    drive: DriveTally
     files: dict[str, Path]
 
 

@@ -71,6 +71,7 @@ def export(
             f"    from {EXPORTED_PACKAGE}.driver import Driver\n    driver = Driver({model.name!r})\n"
             "    left_mm_s, right_mm_s = driver.wheel_speeds(distances_mm, elapsed_ms)\n\n"
             f"The distances are those of the sonars at {', '.join(map(str, done.robot.angles_deg))} degrees.\n"
+            "Give None for no echo. Zero or less is a sonar that failed, and halts the robot.\n"
             f"The guard is for {path or 'the default robot (see --robot)'}: a radius of {body.radius_mm} mm, "
             f"wheels {wheels.track_mm} mm apart, and {wheels.top_speed_mm_s} mm/s."
         )
