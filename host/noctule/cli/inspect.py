@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from noctule.cli import options as shared
+from noctule.cli.flags import with_flags
 from noctule.cli.output import note, print_json, print_table
 from noctule.errors import BadInput
 from noctule.files import STILLS, claim
@@ -122,7 +123,7 @@ def _inspect_log(path: Path, form: "LogFormat", as_json: bool) -> None:
     for sentence in survey.notes:
         note(sentence)
     if as_json:
-        print_json(asdict(survey))
+        print_json({**asdict(survey), "notes": list(map(with_flags, survey.notes))})
         return
     print(f"{survey.rows:,} rows.\n")
     rows = ([f"{column.number} {column.name}", column.holds, "; ".join(column.oddities)] for column in survey.columns)

@@ -1,4 +1,4 @@
-"""`--angles` and `--steer`: what a foreign log's sensors and labels mean in degrees. No sign is ever guessed."""
+"""`angles_deg` and `steer_deg`: what a foreign log's sensors and labels mean in degrees. No sign is ever guessed."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -8,23 +8,23 @@ import numpy as np
 from noctule.errors import BadInput
 from noctule.gcn.model import Sensor, SteeringClass
 from noctule.learning.labelling import Labelling
-from noctule.logs.names import key_among, label_key
+from noctule.logs.names import key_among, label_key, label_numbers
 from noctule.logs.numbers import parse_number
 
 _NOT_FORWARD = re.compile(r"stop|halt|brake|idle|park|wait|back|reverse", re.IGNORECASE)
 
 
 def parse_angles(text: str) -> list[float]:
-    return [_degrees(part, "--angles") for part in text.split(",")]
+    return [_degrees(part, "`angles_deg`") for part in text.split(",")]
 
 
 def parse_steer(text: str) -> dict[str, float]:
     pairs = [part.rpartition("=") for part in text.split(",")]
     if not all(label.strip() for label, _, _ in pairs):
-        raise BadInput("--steer takes LABEL=DEGREES pairs with left positive, like left=30,straight=0,right=-30.")
-    steer = {label_key(label.strip()): _degrees(degrees, "--steer") for label, _, degrees in pairs}
+        raise BadInput("`steer_deg` takes LABEL=DEGREES pairs with left positive, like left=30,straight=0,right=-30.")
+    steer = {label_key(label.strip()): _degrees(degrees, "`steer_deg`") for label, _, degrees in pairs}
     if len(steer) < len(pairs):
-        raise BadInput("--steer gives one label twice; give each once.")
+        raise BadInput("`steer_deg` gives one label twice; give each once.")
     return steer
 
 
@@ -32,9 +32,11 @@ def sensors_at(sensors: tuple[Sensor, ...], angles_deg: Sequence[float] | None) 
     if angles_deg is None:
         return sensors
     if len(angles_deg) != len(sensors):
-        raise BadInput(f"--angles has {len(angles_deg)} angles for {len(sensors)} sensors; give one for each.")
+        raise BadInput(f"`angles_deg` has {len(angles_deg)} angles for {len(sensors)} sensors; give one for each.")
     if len({round(angle) % 360 for angle in angles_deg}) < len(angles_deg):
-        raise BadInput("--angles gives two sensors one angle, but a robot knows its sonars by them; give each its own.")
+        raise BadInput(
+            "`angles_deg` gives two sensors one angle, but a robot knows its sonars by them; give each its own."
+        )
     return tuple(Sensor(sensor.name, round(angle)) for sensor, angle in zip(sensors, angles_deg, strict=True))
 
 
@@ -46,21 +48,22 @@ def steering_of(labelling: Labelling, steer_deg: Mapping[str, float] | None) -> 
     points = sorted((number, given[key]) for key in given if (number := parse_number(key)) is not None)
     classes = []
     for name in labelling.names:
-        value = parse_number(name)
+        value = label_numbers([name])[0]
         if _NOT_FORWARD.search(name):
             raise BadInput(
                 f"Every class of a driver moves forward or turns, so {name!r} cannot have an angle; "
-                f"leave its rows out with --keep 'COLUMN!={name}'."
+                f"leave its rows out with `keep={[f'COLUMN!={name}']}`."
             )
         if label_key(name) in given:
             degrees = given[label_key(name)]
-        elif value is not None and len(points) >= 2 and points[0][0] <= value <= points[-1][0]:
+        elif len(points) >= 2 and points[0][0] <= value <= points[-1][0]:
             degrees = float(np.interp(value, *np.array(points).T))
         else:
             cure = "give the two extremes' angles"
-            if value is None:
-                cure = f"add {name}=DEGREES, or if it stops or reverses, leave it out with --keep 'COLUMN!={name}'"
-            raise BadInput(f"--steer gives no angle for the class {name!r}; {cure}.")
+            if np.isnan(value):
+                keep = [f"COLUMN!={name}"]
+                cure = f"add {name}=DEGREES, or if it stops or reverses, leave it out with `keep={keep}`"
+            raise BadInput(f"`steer_deg` gives no angle for the class {name!r}; {cure}.")
         classes.append(SteeringClass(name, round(degrees)))
     return tuple(classes)
 

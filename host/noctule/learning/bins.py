@@ -50,7 +50,7 @@ def _binned(log: Log, values: NDArray[np.float64], centres: NDArray[np.float64])
         row = int(misses.argmax())
         notes.append(
             f"No class is near the steering of {far} rows, such as {log.labels[row]:.40} at {log.where(row)}; "
-            "record more of that turn, or leave them out with --keep."
+            "record more of that turn, or leave them out with `keep`."
         )
     return Labelling(names, indices, edges, tuple(notes))
 
@@ -86,10 +86,11 @@ def _keeping_apart(
     lost, column = np.unique(mixed(labellings[-1])), log.form.label or OWN_LABEL
     near = common[np.abs(common - lost.mean()) <= len(common) * np.ptp(lost)]
     strays = values[(values < near[0]) | (values > near[-1])]
+    keep = [f"{column}>={near[0]:g}", f"{column}<={near[-1]:g}"]
     raise BadInput(
         f"The labels {', '.join(map(format_number, lost))} would fall in one class, for the sake of {len(strays)} "
-        f"rows of other values; leave those out with --keep '{column}>={near[0]:g}' --keep '{column}<={near[-1]:g}', "
-        "or if all are steering, add --set labels=steering."
+        f"rows of other values; leave those out with `keep={keep}`, "
+        "or if all are steering, add `settings={'labels': 'steering'}`."
     )
 
 

@@ -44,7 +44,7 @@ _ROWS_KEPT_OF_A_CLASS = 200
 
 
 class LogSearch(SearchSettings):
-    """What `--set` can change when evolving from logs."""
+    """What can be set when evolving from logs."""
 
     max_decision_us: int | None = Field(default=None, ge=1)
     """On a Pico. Left out, the default method takes `max_bytes`, between 500 and 2000, and the paper's any."""
@@ -112,7 +112,7 @@ def _classes(log: Log, settings: LogSearch) -> tuple[dict[int, Labelling], NDArr
     if len(log.labels) < FEWEST_ROWS:
         raise BadInput(f"{len(log.labels)} rows are too few to learn from; give at least {FEWEST_ROWS}.")
     if (log.distances_mm == log.distances_mm[0]).all():
-        raise BadInput("The distances are the same in every row; check --sensors.")
+        raise BadInput("The distances are the same in every row; check `sensors`.")
     if not is_steering(log, settings.labels):
         labelling = rarest_first(named_classes(log)) if settings.method == "paper" else named_classes(log)
         return {len(labelling.names): labelling}, None

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from noctule.errors import BadInput
 from noctule.gcn.model import Model
 from noctule.logs.log import Log
-from noctule.logs.names import key_among, label_key, merged_labels
-from noctule.logs.numbers import format_number, parse_number, parse_numbers
+from noctule.logs.names import key_among, label_key, label_numbers, merged_labels
+from noctule.logs.numbers import format_number, parse_number
 from noctule_fw.model.model_file import MAX_CLASSES
 
 LabelKind = Literal["auto", "classes", "steering"]
@@ -34,7 +34,7 @@ class Labelling:
 def label_values(log: Log) -> NDArray[np.float64]:
     """Each row's label as a number, or NaN."""
     texts = list(set(log.labels))
-    numbers = dict(zip(texts, parse_numbers(texts).tolist(), strict=True))
+    numbers = dict(zip(texts, label_numbers(texts).tolist(), strict=True))
     return np.array([numbers[text] for text in log.labels], float)
 
 
@@ -63,7 +63,7 @@ def named_classes(log: Log) -> Labelling:
     indices = np.array([order[classes[text]] for text in log.labels])
     rows = np.bincount(indices)
     if len(rows) > 2 * MAX_CLASSES or (len(rows) > MAX_CLASSES and rows.min() > 1):
-        raise BadInput(f"The log has {len(rows)} different labels, over the limit of {MAX_CLASSES}; check --label.")
+        raise BadInput(f"The log has {len(rows)} different labels, over the limit of {MAX_CLASSES}; check `label`.")
     if rows.min() == 1:
         raise _stray(log, int((rows[indices] == 1).argmax()), "occurs only once")
     if len(rows) == 1:
@@ -86,7 +86,7 @@ def classes_for_model(log: Log, model: Model) -> Labelling:
     if edges:
         values, low, high = steering_values(log), float(names[0]), float(names[-1])
         if not 2 * low - high <= (middle := np.median(values)) <= 2 * high - low:
-            raise BadInput(f"The model steers from {low:g} to {high:g}, but the log round {middle:g}; check --label.")
+            raise BadInput(f"The model steers from {low:g} to {high:g}, but the log round {middle:g}; check `label`.")
         return Labelling(names, np.searchsorted(edges, values))
     spellings = Counter(log.labels.tolist())
     known = {key_among(name, spellings): index for index, name in enumerate(names)}
@@ -102,7 +102,7 @@ def label_degrees(log: Log, model: Model) -> NDArray[np.float64] | None:
     """Numbers are degrees in Noctule's own logs, and for a model that has angles but only words for its classes."""
     if log.labels_are_degrees:
         return steering_values(log)
-    if not (model.angles_known and np.isnan(parse_numbers(model.class_names)).all()):
+    if not (model.angles_known and np.isnan(label_numbers(model.class_names)).all()):
         return None
     if np.isnan(label_values(log)).mean() > 0.5:
         return None
@@ -131,10 +131,10 @@ def _by_angle(steer_deg: NDArray[np.float64], model: Model) -> Labelling:
 
 def _stray(log: Log, row: int, fault: str) -> BadInput:
     return BadInput(
-        f"{log.where(row)}: the label {log.labels[row]!r:.40} {fault}; mend it, or leave it out with --keep."
+        f"{log.where(row)}: the label {log.labels[row]!r:.40} {fault}; mend it, or leave it out with `keep`."
     )
 
 
 def one_class(log: Log) -> BadInput:
     commonest = Counter(log.labels.tolist()).most_common(1)[0][0]
-    return BadInput(f"The log has a single class, {commonest!r:.40}; check --label, or record some turns.")
+    return BadInput(f"The log has a single class, {commonest!r:.40}; check `label`, or record some turns.")

@@ -15,8 +15,7 @@ from noctule.learning.labelling import classes_for_model, label_degrees
 from noctule.learning.replay import model_inputs
 from noctule.learning.score import check_sensors
 from noctule.logs.log import Log, LogFormat, log_from_table, open_table, steering_column
-from noctule.logs.names import label_key
-from noctule.logs.numbers import parse_numbers
+from noctule.logs.names import label_key, label_numbers
 from noctule.plots.canvas import new_figure, save_figure
 from noctule_fw.control.state import NO_ECHO_MM
 
@@ -41,7 +40,7 @@ def plot_log(path: Path, out: Path, form: LogFormat | None = None, model: Model 
     all_axes[0].set_title(path.name, parse_math=False)
     if panels == 2:
         _draw_steering(all_axes[1], log, steered, model, answers)
-    all_axes[-1].set_xlabel("row (white: left out by --keep)" if form.keep else "row")
+    all_axes[-1].set_xlabel("row (white: left out)" if form.keep else "row")
     save_figure(figure, out)
     return list(log.notes)
 
@@ -72,7 +71,7 @@ def _draw_steering(axes: Axes, log: Log, steered: Log | None, model: Model | Non
         names = [str(angle_deg) for _, angle_deg in model.classes]
     labels = steered.labels.tolist() if steered else []
     texts = list(dict.fromkeys([*names, *sorted(set(labels))]))
-    height = dict(zip(texts, parse_numbers(texts).tolist(), strict=True))
+    height = dict(zip(texts, label_numbers(texts).tolist(), strict=True))
     if np.isnan(list(height.values())).any():
         spellings = {label_key(text): text for text in reversed(texts)}
         height = {text: list(spellings).index(label_key(text)) for text in texts}

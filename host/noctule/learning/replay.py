@@ -23,7 +23,7 @@ _HEADINGS = {
 _CURES = {
     _TIME: "a column time_ms",
     _BEARING: "a column bearing_deg (0 for a drive with no goal)",
-    _STEERING: "the steering in degrees as --label",
+    _STEERING: "the steering in degrees as `label`",
 }
 _NEEDS = {
     **dict.fromkeys(("bearing", "bearing_wound", "direction"), (_BEARING,)),

@@ -86,7 +86,7 @@ def check_sensors(model: Model, log: Log) -> None:
     if len(given) != len(wanted) or turned or (given != wanted and (same_layout or moved)):
         raise BadInput(
             f"The model reads {_listed(model)}, but the log gives {_listed(log)}; "
-            "give the model's sensors, in its order, with --sensors."
+            "give the model's sensors, in its order, with `sensors`."
         )
 
 

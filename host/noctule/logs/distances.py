@@ -40,13 +40,13 @@ def read_distances(
         numbers = parse_numbers(column.texts, thousands=thousands)
         notes += _check_words(table, column, kept, np.where(np.isnan(scales), np.nan, numbers))
         codes = column.codes[kept]
-        if counts_up(numbers[codes]) and len(codes) >= 100:
-            raise BadInput(f"{table.path}: {column.name} only counts up, like a clock; leave it out of --sensors.")
+        if counts_up(numbers[codes]) and (len(codes) >= 100 or (column.number == 1 and not column.heading)):
+            raise BadInput(f"{table.path}: {column.name} only counts up, like a clock; leave it out of `sensors`.")
         too_far = numbers > (np.inf if no_echo_above is None else no_echo_above)
         distances_mm[:, index] = (np.where(too_far | (numbers <= 0), np.nan, numbers) * scales)[codes]
     if np.isnan(distances_mm).all() and len(distances_mm) >= _ROWS_TO_JUDGE:
         names = ", ".join(column.name for column in columns)
-        raise BadInput(f"{table.path} has no echo in any row of {names}; check --sensors and --no-echo-above.")
+        raise BadInput(f"{table.path} has no echo in any row of {names}; check `sensors` and `no_echo_above`.")
     notes += _check_scale(table, distances_mm, units[0] or usual_unit, is_stated=all(units))
     return whole_millimetres(distances_mm), notes
 
@@ -82,7 +82,7 @@ def _check_scale(table: Table, distances_mm: NDArray[np.float64], unit: str, *, 
     if not usual.size:
         return []
     far_mm, middle_mm = np.percentile(usual, [90, 50])
-    read, cure = f"{table.path}, read in {unit},", "give its real unit with --unit mm, cm or m"
+    read, cure = f"{table.path}, read in {unit},", "give its real unit with `unit`: mm, cm or m"
     if middle_mm > _LARGEST_USUAL_MM:
         raise BadInput(f"{read} has a usual distance of {middle_mm / 1000:,.0f} m; {cure}.")
     if far_mm >= (_SMALLEST_ROOM_MM if is_stated else _SMALLEST_ROOM_UNSTATED_MM):

@@ -1,7 +1,8 @@
-"""`--keep 'COLUMN>0'`: a row filter that is parsed, and never run as code."""
+"""`keep=['COLUMN>0']`: a row filter that is parsed, and never run as code."""
 
 import operator
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -9,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from noctule.errors import BadInput
-from noctule.logs.names import CODE, key_among, label_key
-from noctule.logs.numbers import parse_number, parse_numbers
-from noctule.logs.table import Table
+from noctule.logs.names import key_among, label_key, label_number
+from noctule.logs.numbers import is_missing, parse_number, parse_numbers
+from noctule.logs.table import Column, Table
 
 _COMPARISONS = {
     ">=": operator.ge,
@@ -22,6 +23,7 @@ _COMPARISONS = {
     ">": operator.gt,
     "<": operator.lt,
 }
+_WORD = re.compile(r"[$\[]?[^\W\d]")
 _CONDITION = re.compile(f"([^<>=!]+)({'|'.join(_COMPARISONS)})([^<>=]*)")
 
 
@@ -35,19 +37,41 @@ class Condition:
     def parse(cls, text: str) -> Self:
         parts = _CONDITION.fullmatch(text)
         if not parts or (parts[2][0] in "<>" and parse_number(parts[3].strip()) is None):
-            raise BadInput(f"--keep cannot read {text!r}; write it like 'speed>0' or 'mode=manual'.")
+            raise BadInput(f"`keep` cannot read {text!r}; write it like 'speed>0' or 'mode=manual'.")
         return cls(parts[1].strip(), parts[2], parts[3].strip())
 
     def holds(self, table: Table) -> NDArray[np.bool_]:
         """For each row. An empty cell or a stray word meets no condition on a number."""
         column, compare = table.column(self.column), _COMPARISONS[self.comparison]
         wanted = parse_number(self.value)
-        if wanted is None or (self.comparison[0] in "=!" and CODE.fullmatch(self.value)):
+        is_code = label_number(self.value) is None and ("," not in self.value or self.value in column.texts)
+        if wanted is None or (self.comparison[0] in "=!" and is_code):
             key = key_among(self.value, column.texts)
             return np.array([compare(label_key(text), key) for text in column.texts])[column.codes]
         numbers = parse_numbers(column.texts)
         if (is_word := column.words(numbers))[column.codes].mean() > 0.5:
             word = column.texts[is_word.argmax()]
-            raise BadInput(f"--keep compares {column.name} with a number, but it holds {word!r:.40}; use = or !=.")
+            raise BadInput(f"`keep` compares {column.name} with a number, but it holds {word!r:.40}; use = or !=.")
         met: NDArray[np.bool_] = compare(numbers, wanted) & ~np.isnan(numbers)
         return met[column.codes]
+
+
+def chosen_tags(keep: Sequence[str]) -> dict[int, str]:
+    """The words that numbered columns must hold, as in `1=SONAR`."""
+    equal = (c for c in map(Condition.parse, keep) if c.comparison[0] == "=" and _WORD.match(c.value))
+    return {int(c.column): c.value for c in equal if c.column.isdecimal() and len(c.column) < 9}
+
+
+def mixed_tags(table: Table, sensors: Sequence[Column], used: Sequence[Column]) -> str:
+    """A sentence, if different words come before the readings in a column with no name, and none of `used`."""
+    for column in table.columns[: min(sensor.number for sensor in sensors)]:
+        tags = list(dict.fromkeys([*column.texts, *(table.other_tags if column.number == 1 else ())]))
+        has_name = column.heading and column.heading not in tags
+        are_words = all(map(_WORD.match, tags)) and not all(map(is_missing, tags))
+        if len(tags) > 1 and are_words and not has_name and column not in used:
+            one, every = [f"{column.number}={tags[0]}"], [f"{column.number}!="]
+            return (
+                f"{table.path} has lines tagged {', '.join(tags):.80}, which may be different sensors'; "
+                f"choose one kind, as with `keep={one}`, or all with `keep={every}`."
+            )
+    return ""

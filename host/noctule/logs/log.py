@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from noctule.errors import BadInput
 from noctule.gcn.model import Model, Sensor
 from noctule.logs.distances import counts_up, read_distances
-from noctule.logs.keep import Condition
+from noctule.logs.keep import Condition, chosen_tags, mixed_tags
 from noctule.logs.names import fold, label_or_gap, printable_name
 from noctule.logs.numbers import MM_PER_UNIT, parse_numbers
 from noctule.logs.steering import label_column, label_columns
@@ -113,7 +113,8 @@ def open_table(path: Path, form: LogFormat, model: Model | None = None) -> tuple
     if model and not sensors:
         sensors, usual = [sensor.name for sensor in model.sensors], model.notes.get("log_format", {})
     label = form.label or usual.get("label", OWN_LABEL)
-    table = read_table(path, [*sensors, *label.split(","), *(Condition.parse(k).column for k in form.keep)], label)
+    names = [*sensors, *label.split(","), *(Condition.parse(text).column for text in form.keep)]
+    table = read_table(path, names, label, chosen_tags(form.keep))
     headed = [column for column in table.columns if column.heading]
     columns = [[column for column in headed if fold(_sensor(column).name) == fold(name)] for name in sensors]
     if form.sensors or not sensors or any(len(named) != 1 for named in columns):
@@ -126,10 +127,10 @@ def open_table(path: Path, form: LogFormat, model: Model | None = None) -> tuple
         form = replace(form, label=label)
     taken: list[str] = []
     if form.unit is None and "unit" in usual:
-        form, taken = replace(form, usual_unit=usual["unit"]), [*taken, f"--unit {usual['unit']}"]
+        form, taken = replace(form, usual_unit=usual["unit"]), [*taken, f"`unit={usual['unit']!r}`"]
     if form.no_echo_above is None and "no_echo_above" in usual and form.unit in (None, usual.get("unit", "mm")):
         form = replace(form, no_echo_above=usual["no_echo_above"])
-        taken.append(f"--no-echo-above {usual['no_echo_above']:g}")
+        taken.append(f"`no_echo_above={usual['no_echo_above']:g}`")
     if taken:
         table.notes.append(f"{path}: read with {' '.join(taken)}, as the model's own log was.")
     return table, form
@@ -152,14 +153,19 @@ def steering_column(table: Table, form: LogFormat) -> str | None:
 
 def log_from_table(table: Table, form: LogFormat, *, labelled: bool) -> Log:
     if form.unit is not None and form.unit not in MM_PER_UNIT:
-        raise BadInput(f"--unit is mm, cm or m, or in for inches, not {form.unit!r}.")
-    columns = _sensor_columns(table, form)
+        raise BadInput(f"`unit` is mm, cm or m, or in for inches, not {form.unit!r}.")
+    columns = sensor_columns(table, form)
     kept = np.ones(len(table.lines), bool)
     for text in form.keep:
         kept &= Condition.parse(text).holds(table)
     if not kept.any():
-        raise BadInput(f"No row of {table.path} meets --keep; loosen it.")
+        raise BadInput(f"No row of {table.path} meets `keep`; loosen it.")
     notes = list(table.notes)
+    used = [table.column(Condition.parse(text).column) for text in form.keep]
+    if doubt := mixed_tags(table, columns, used + (label_columns(table, form.label) if form.label else [])):
+        if form.label and not table.has_pairs:  # else the tags may be the labels, or the rows' own names vouch for them
+            raise BadInput(doubt)
+        notes.append(doubt)
     labels = np.full(len(kept), "", object)
     in_degrees = False
     if labelled:
@@ -181,15 +187,18 @@ def log_from_table(table: Table, form: LogFormat, *, labelled: bool) -> Log:
     return Log((table,), form, sensors, distances_mm, labels[kept], origins, in_degrees, (*notes, *remarks))
 
 
-def _sensor_columns(table: Table, form: LogFormat) -> list[Column]:
+def sensor_columns(table: Table, form: LogFormat) -> list[Column]:
     columns = [table.column(reference) for reference in form.sensors] or own_sensor_columns(table)
+    numbered = {str(column.number): column for column in table.columns}
+    if len(set(columns)) < len(columns) and numbered.keys() >= set(form.sensors):  # 1,2,3 under the headings 0,1,2
+        columns = [numbered[reference] for reference in form.sensors]
     if not columns:
-        raise BadInput(f"Name the sonar columns of {table.path} with --sensors; `noctule inspect` lists them.")
+        raise BadInput(f"Name the sonar columns of {table.path} with `sensors`; `noctule inspect` lists them.")
     if len(columns) > MAX_SENSORS:
-        raise BadInput(f"A model takes at most {MAX_SENSORS} sensors, not {len(columns)}; shorten --sensors.")
+        raise BadInput(f"A model takes at most {MAX_SENSORS} sensors, not {len(columns)}; shorten `sensors`.")
     names = [fold(_sensor(column).name) for column in columns]
     if twice := next((name for name in names if names.count(name) > 1), None):
-        raise BadInput(f"--sensors has two sensors named {twice!r}; give each once, under a name of its own.")
+        raise BadInput(f"`sensors` has two sensors named {twice!r}; give each once, under a name of its own.")
     return columns
 
 
@@ -201,19 +210,19 @@ def _sensor(column: Column) -> Sensor:
 
 def _checked_label_column(table: Table, form: LogFormat, sensors: list[Column]) -> Column:
     if form.label is None and not own_sensor_columns(table):
-        raise BadInput(f"Name the steering column of {table.path} with --label; `noctule inspect` lists them.")
+        raise BadInput(f"Name the steering column of {table.path} with `label`; `noctule inspect` lists them.")
     column = label_column(table, form.label or OWN_LABEL)
     if column in sensors:
-        raise BadInput(f"{column.name} is in both --sensors and --label; give it once.")
+        raise BadInput(f"{column.name} is in both `sensors` and `label`; give it once.")
     numbers = parse_numbers(column.texts)
     if counts_up(numbers[column.codes]):
-        raise BadInput(f"{table.path}: {column.name} only counts up, like a clock; check --label.")
+        raise BadInput(f"{table.path}: {column.name} only counts up, like a clock; check `label`.")
     looks_like_distances = len(numbers) > MAX_CLASSES and numbers.max() > 4 * numbers.min() > 0
     for other in table.columns if looks_like_distances and not column.heading else ():
         if 2 <= len(other.texts) <= MAX_CLASSES and np.isnan(parse_numbers(other.texts)).all():
             raise BadInput(
                 f"{table.path}: {column.name} looks like distances and {other.name} like the labels; "
-                "check --label, or name the columns in a header."
+                "check `label`, or name the columns in a header."
             )
     return column
 

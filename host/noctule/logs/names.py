@@ -1,13 +1,17 @@
 """Names and labels from a log: how they are shown, and which spellings mean the same."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
-from noctule.logs.numbers import format_number, parse_number
+import numpy as np
+from numpy.typing import NDArray
+
+from noctule.logs.numbers import format_number, parse_number, parse_numbers
 from noctule_fw.model.model_file import MAX_NAME_LENGTH
 
 _WORD = re.compile(r"[^\W\d_]{3}")
-CODE = re.compile(r"0\d+")  # such as the motor pins' 0101
+_CODE = re.compile(r"0\d+")  # such as the motor pins' 0101
+_PAIR = re.compile(r"[-+−]?\d+,\d+")  # such as two motors' 255,0, for a table's decimal commas are points by now
 
 
 def fold(text: str) -> str:
@@ -20,9 +24,18 @@ def printable_name(text: str) -> str:
     return "".join(letter if letter.isprintable() else "?" for letter in " ".join(text.split()))[:MAX_NAME_LENGTH]
 
 
+def label_number(text: str) -> float | None:
+    return None if _CODE.fullmatch(text) or _PAIR.fullmatch(text) else parse_number(text)
+
+
+def label_numbers(texts: Sequence[str]) -> NDArray[np.float64]:
+    """As steering values, or NaN."""
+    return parse_numbers(["" if _PAIR.fullmatch(text) else text for text in texts])
+
+
 def label_name(text: str) -> str:
     """The same for "1" and "1.0"."""
-    number = None if CODE.fullmatch(text) else parse_number(text)
+    number = label_number(text)
     return printable_name(text) if number is None else format_number(number)
 
 

@@ -21,7 +21,7 @@ def read_text(path: Path) -> tuple[str, list[str]]:
     try:
         with xopen(io.BytesIO(data), "rb", threads=0) as unpacked:  # with no name, it goes by the content
             data = _read_within_limit(path, unpacked)
-        return _longest_sheet(path, data) if data.startswith(b"PK\3\4") else (decode(data), [])
+        return _longest_sheet(path, data) if data.startswith(b"PK\3\4") else (decode(data, trust_mark=False), [])
     except BadInput:
         raise
     except Exception as error:  # each format's library has errors of its own

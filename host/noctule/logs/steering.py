@@ -1,4 +1,4 @@
-"""`--label LEFT,RIGHT`: the steering in a log that has only its two motors."""
+"""`label='LEFT,RIGHT'`: the steering in a log that has only its two motors."""
 
 import numpy as np
 

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from noctule.logs.distances import counts_up
 from noctule.logs.line import CLOCK
-from noctule.logs.log import LogFormat, log_from_table, open_table, own_sensor_columns
-from noctule.logs.names import fold, label_or_gap, merged_labels, printable_name
+from noctule.logs.log import LogFormat, log_from_table, open_table, own_sensor_columns, sensor_columns
+from noctule.logs.names import fold, label_numbers, label_or_gap, merged_labels, printable_name
 from noctule.logs.numbers import format_number, is_missing, parse_numbers
 from noctule.logs.steering import label_column
 from noctule.logs.table import Column, Table
@@ -35,7 +35,7 @@ class Survey:
     rows: int
     columns: list[ColumnSurvey]
     classes: dict[str, int]
-    """Rows by label. Without `--label`, those of the last column of a few words."""
+    """Rows by label. Without `label`, those of the last column of a few words."""
     notes: list[str]
 
 
@@ -47,11 +47,11 @@ def survey_log(path: Path, form: LogFormat | None = None) -> Survey:
         notes.append(f"{path} has {len(table.misfit_header)} names over {len(table.columns)} columns.")
     kept = np.ones(len(table.lines), bool)
     sensors: dict[int, NDArray[np.int16]] = {}
-    if sensor_columns := [table.column(name) for name in form.sensors] or own_sensor_columns(table):
+    if form.sensors or own_sensor_columns(table):
         log = log_from_table(table, form, labelled=False)
         notes += [*log.notes[len(table.notes) :], *parked_notes(log.distances_mm)]
         kept = np.isin(table.lines, log.origins[:, 1])
-        sensors = {column.number: log.distances_mm[:, at] for at, column in enumerate(sensor_columns)}
+        sensors = {column.number: log.distances_mm[:, at] for at, column in enumerate(sensor_columns(table, form))}
     label = label_column(table, form.label) if form.label else _likely_label(table)
     columns = [
         _survey_sensor(column, sensors[column.number]) if column.number in sensors else _survey(column, kept, label)
@@ -69,7 +69,7 @@ def parked_notes(distances_mm: NDArray[np.int16]) -> list[str]:
     stretches = distances_mm[:whole].reshape(-1, _STILL_ROWS, distances_mm.shape[1])
     low, high = np.percentile(stretches, [15, 85], axis=1)  # a parked sonar still loses an echo now and then
     share = (high - low <= 10 + 0.03 * low).all(axis=1).mean()
-    cure = "leave those out with --keep, or they will flatter every score"
+    cure = "leave those out with `keep`, or they will flatter every score"
     return [f"The robot seems to stand still in {share:.0%} of the rows; {cure}."] if share > 0.2 else []
 
 
@@ -79,7 +79,7 @@ def _likely_label(table: Table) -> Column | None:
     for column in reversed(table.columns):
         kinds = len(set(map(fold, column.texts)))
         recur = 2 <= kinds <= MAX_CLASSES and kinds < len(table.lines)
-        if recur and np.isnan(parse_numbers(column.texts)).all() and not re.search(CLOCK, column.texts[0]):
+        if recur and np.isnan(label_numbers(column.texts)).all() and not re.search(CLOCK, column.texts[0]):
             return column
     return None
 
@@ -105,7 +105,7 @@ def _survey_sensor(column: Column, distances_mm: NDArray[np.int16]) -> ColumnSur
 
 def _survey(column: Column, kept: NDArray[np.bool_], label: Column | None) -> ColumnSurvey:
     codes, name = column.codes[kept], printable_name(column.heading)
-    values = parse_numbers(column.texts)[codes]
+    values = (label_numbers if column is label else parse_numbers)(column.texts)[codes]
     numbers = values[~np.isnan(values)]
     gaps = int(np.array([is_missing(text) for text in column.texts])[codes].sum())
     words = len(values) - len(numbers) - gaps

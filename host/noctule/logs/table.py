@@ -3,7 +3,8 @@
 import io
 import re
 from array import array
-from collections.abc import Collection, Iterator
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
@@ -12,11 +13,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from noctule.errors import BadInput
-from noctule.logs.layout import Layout, Lines, find_layout
-from noctule.logs.line import is_number
+from noctule.logs.layout import Layout, find_layout
+from noctule.logs.line import Ambiguous, Lines, is_number
 from noctule.logs.names import fold
 from noctule.logs.numbers import groups_thousands, is_missing, parse_numbers
+from noctule.logs.pair_layout import PairLayout
 from noctule.logs.source import read_text
+from noctule_fw.model.model_file import MAX_CLASSES
 
 MAX_LINE_LENGTH = 10_000
 _SAMPLE_LINES = 400
@@ -27,6 +30,8 @@ _UNSEEN = re.compile(r"\x1b\[[\d;]*m|\ufeff|(?:^|(?<=[^\W\d]))\0+", re.MULTILINE
 _SPOILT = "?\0\n"
 _NO_TITLE = re.compile(r"[^\W\d]\"? ?[:=] ?-?\d|\0")
 _LIKE_A_ROW = re.compile(r"\s*-?[\d.]+[,;|\s]+-?\d")
+_LIKE_A_TAGGED_ROW = re.compile(r"\[?(\$?[^\W\d]\w*)\]?(?:[,;|\s]+-?[\d.]+){3}")
+_DECIMAL_COMMA = re.compile(r"[-+−]?\d+,\d+(?:[eE][-+]?\d+)?")
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +65,10 @@ class Table:
     misfit_header: list[str] | None
     """A header whose names cannot be matched to the columns."""
     notes: list[str]
+    has_pairs: bool
+    """Every row names its own values."""
+    other_tags: list[str]
+    """The words that lead many rows of another shape."""
 
     def column(self, reference: str) -> Column:
         """By header name, in any letter case, or else by number."""
@@ -98,17 +107,20 @@ class Table:
             )
 
 
-def read_table(path: Path, names: Collection[str] = (), label: str = "") -> Table:
-    """`names` are the columns that will be asked for, and `label` is the steering's among them."""
+def read_table(path: Path, names: Collection[str] = (), label: str = "", tags: Mapping[int, str] = {}) -> Table:
+    """`names` are the columns that will be asked for, with `label` among them. Wanted rows have `tags`, by column."""
     text, notes = read_text(path)
     lines = _lines(text.rstrip("\0"))
     sample = list(islice(lines, _SAMPLE_LINES))
     if 2 * sample.count(_SPOILT) > len(sample):
         raise BadInput(f"{path} is not text; save it as CSV or as .xlsx.")
-    layout = find_layout(sample, names, label) if sample else None
+    layout = find_layout(sample, names, label, tags) if sample else None
     if layout is None:
         raise BadInput(f"{path} has no rows of numbers; give a log with the sonars' readings, a row a line.")
-    return _Collector(path, layout, notes).collect(enumerate(chain(sample, lines), 1), text.endswith("\0"))
+    try:
+        return _Collector(path, layout, notes).collect(enumerate(chain(sample, lines), 1), text.endswith("\0"))
+    except Ambiguous as doubt:
+        raise BadInput(f"{path} {doubt}") from None
 
 
 def _lines(text: str) -> Iterator[str]:
@@ -128,6 +140,7 @@ class _Collector:
         self._texts: list[dict[str, int]] = [{} for _ in range(layout.width)]
         self._codes = [array("i") for _ in range(layout.width)]
         self._lines, self._skipped, self._misfits = array("i"), array("i"), array("i")
+        self._tags: Counter[str] = Counter()
 
     def collect(self, lines: Lines, ends_in_zeros: bool) -> Table:
         rows = self._rows(lines, ends_in_zeros)
@@ -139,12 +152,15 @@ class _Collector:
         width = _filled_length([any(texts) for texts in self._texts])
         fits = len(header) == self._layout.width or _filled_length(header) == width
         width = max(width, _filled_length(header)) if fits else width
+        spelt = _with_decimal_points(list(map(list, self._texts)), self._layout.separator)
         columns = [
-            Column(at + 1, header[at] if fits else "", list(self._texts[at]), np.array(self._codes[at], np.int32))
+            Column(at + 1, header[at] if fits else "", spelt[at], np.array(self._codes[at], np.int32))
             for at in range(width)
         ]
-        misfit = None if fits else self._layout.header
-        return Table(self._path, columns, np.array(self._lines, np.int32), misfit, self._notes)
+        misfit, lines_read = None if fits else self._layout.header, np.array(self._lines, np.int32)
+        notes = self._notes + [f"{self._path}: {note}" for note in self._layout.notes]
+        tags = [tag for tag, rows in self._tags.items() if 10 * rows > len(self._lines)]
+        return Table(self._path, columns, lines_read, misfit, notes, isinstance(self._layout, PairLayout), tags)
 
     def _rows(self, lines: Lines, ends_in_zeros: bool) -> Iterator[list[str]]:
         last_cells: set[str] = set()
@@ -160,6 +176,7 @@ class _Collector:
                 self._misfits.append(number)
             elif self._lines or _NO_TITLE.search(line):
                 self._skipped.append(number)
+                self._tags.update(tag[1] for tag in [_LIKE_A_TAGGED_ROW.match(line)] if tag)
 
     def _account_for_skipped_lines(self) -> None:
         """Messages may be many. Many rows of another width mean that the table was mistaken, or is not the only one."""
@@ -173,6 +190,16 @@ class _Collector:
         if skipped:
             listed = ", ".join(map(str, skipped[:5])) + (" and more" if len(skipped) > 5 else "")
             self._notes.append(f"{self._path}: skipped {len(skipped)} of its lines, without {shape}: line {listed}.")
+
+
+def _with_decimal_points(columns: list[list[str]], separator: str) -> list[list[str]]:
+    """Between commas, one column of a few cells that all have a comma, such as "255,0", holds pairs of numbers."""
+    marked = [texts for texts in columns if "," in "".join(texts) and any(map(_DECIMAL_COMMA.fullmatch, texts))]
+    for texts in marked:
+        is_pairs = len(marked) == 1 and len(texts) <= MAX_CLASSES and all("," in t or is_missing(t) for t in texts)
+        if not (separator == "," and is_pairs):
+            texts[:] = [text.replace(",", ".") if _DECIMAL_COMMA.fullmatch(text) else text for text in texts]
+    return columns
 
 
 def _is_cut(cell: str, earlier: set[str]) -> bool:

@@ -4,14 +4,19 @@
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 
 
-def encoding_of(data: bytes) -> str:
+def encoding_of(data: bytes, *, trust_mark: bool = True) -> str:
     """A codec's name. Encoding with it gives back a byte-order mark, if there was one."""
     import chardet
 
     content = data.rstrip(b"\0")  # a power cut leaves a tail of zeros
-    return chardet.detect(content, include_encodings=_ENCODINGS, max_bytes=len(data) + 1)["encoding"] or "utf-8"
+    offered = [name for name in _ENCODINGS if trust_mark or name != "utf-16"]
+    return chardet.detect(content, include_encodings=offered, max_bytes=len(data) + 1)["encoding"] or "utf-8"
 
 
-def decode(data: bytes) -> str:
-    """Line ends stay as they are. A byte that means nothing becomes U+FFFD."""
-    return data.decode(encoding_of(data), errors="replace")
+def decode(data: bytes, *, trust_mark: bool = True) -> str:
+    """Line ends stay as they are. A byte that means nothing becomes U+FFFD.
+
+    A board's boot noise can start like UTF-16's byte-order mark. Without `trust_mark`, UTF-16 is known by its zero
+    bytes alone, and keeps its mark.
+    """
+    return data.decode(encoding_of(data, trust_mark=trust_mark), errors="replace")

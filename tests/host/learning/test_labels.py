@@ -10,7 +10,6 @@ from noctule import PRETRAINED_MODEL
 from noctule.errors import BadInput
 from noctule.gcn.file import load_model, save_model
 from noctule.gcn.model import Sensor, SteeringClass
-from noctule.learning import plot as log_plot
 from noctule.learning.angles import parse_steer, steering_of
 from noctule.learning.bins import steering_classes
 from noctule.learning.labelling import classes_for_model, named_classes
@@ -50,7 +49,7 @@ def test_strays_never_merge_the_directions(log_of, codes, strays):
         for labelling in steering_classes(log, (3, 5, 7, 9, 11), may_be_classes=True).values():
             assert len(set(labelling.indices[: len(ROWS)].tolist())) == 3
     except BadInput as error:
-        assert f"--keep 'steer>={codes[0]}' --keep 'steer<={codes[2]}'" in str(error)
+        assert f"`keep=['steer>={codes[0]}', 'steer<={codes[2]}']`" in str(error)
 
 
 def test_a_sticks_jitter_is_one_class_and_a_rare_turn_is_reported(log_of):
@@ -142,17 +141,6 @@ def test_an_own_log_with_more_sonars_gives_the_models(tmp_path):
     path = write_log(tmp_path / "log.csv", [(100, 2000, 3000, 0, 1)], OWN_HEADER)
     model = replace(DRIVER, sensors=(Sensor("right", -45), Sensor("left", 45)))
     assert read_logs([path], model=model).distances_mm.tolist() == [[3000, 100]]
-
-
-def test_plot_keeps_stretches_apart(tmp_path, monkeypatch):
-    figures = []
-    monkeypatch.setattr(log_plot, "save_figure", lambda figure, out: figures.append(figure))
-    path = write_log(tmp_path / "log.csv", [(*row, at // 10) for at, row in enumerate(ROWS[:30])], "a,b,c,steer,lap")
-    log_plot.plot_log(path, tmp_path / "log.png", LogFormat(["a", "b"], "steer", keep=["lap!=1"]))
-    distances, steering = figures[0].axes[:2]
-    assert steering.lines[0].get_xdata().tolist() == [*range(10), *range(20, 30)]
-    is_white = (distances.images[0].to_rgba(distances.images[0].get_array())[0] == 1).all(axis=1)
-    assert np.flatnonzero(is_white).tolist() == list(range(10, 20))
 
 
 def test_pictures_are_replaced_only_with_force(noctule, tmp_path):

@@ -142,7 +142,7 @@ def test_a_parked_robot_is_pointed_out(noctule, tmp_path):
 
 
 def test_few_rows_that_may_be_centimetres_are_pointed_out(read):
-    assert "--unit" in read(text([(107, 63, 126, "left"), (191, 37, 43, "right")])).notes[0]
+    assert "`unit`" in read(text([(107, 63, 126, "left"), (191, 37, 43, "right")])).notes[0]
 
 
 @pytest.mark.parametrize("options", [(), ("--sensors", "a")])
@@ -179,10 +179,10 @@ TIMED = text([(index, *row) for index, row in enumerate(ROWS, 1)], "time,left,fr
         (text(header=""), LogFormat(["1", "5"], "4"), "no column '5'.*from 1 to 4"),
         (text(), LogFormat(["left", "steer"], "front"), "line 2: steer holds"),
         (text(), LogFormat(["left", "1"], "steer"), "two sensors named"),
-        (text(), LogFormat(["left", "front"], "front"), "both --sensors and --label"),
+        (text(), LogFormat(["left", "front"], "front"), "both `sensors` and `label`"),
         (text(header=""), LogFormat(["1", "2"], "3"), "column 3 looks like distances"),
-        (text(), LogFormat([], "steer"), "--sensors"),
-        (text(), LogFormat(["left"]), "--label"),
+        (text(), LogFormat([], "steer"), "`sensors`"),
+        (text(), LogFormat(["left"]), "`label`"),
         (text(header="front,right,steer"), LogFormat(["front"], "steer"), "3 names over 4 columns"),
         (text(header="a,a,b,steer"), LogFormat(["a"], "steer"), "columns 1 and 2"),
         (TIMED, LogFormat(["time", "left"], "steer"), "time only counts up"),
@@ -194,7 +194,7 @@ TIMED = text([(index, *row) for index, row in enumerate(ROWS, 1)], "time,left,fr
         (text([("7O0", 1, 1, "left"), *ROWS]), NAMED, "line 2: left holds '7O0'"),
         (text(ROWS + [(1, 2)] * 30), NAMED, "30 lines without the 4 columns"),
         (text(), LogFormat(NAMED.sensors, "steer", keep=["front>9000"]), "No row"),
-        (text(), LogFormat(NAMED.sensors, "steer", keep=["front>__import__('os')"]), "--keep cannot read"),
+        (text(), LogFormat(NAMED.sensors, "steer", keep=["front>__import__('os')"]), "`keep` cannot read"),
         (text(), LogFormat(NAMED.sensors, "steer", keep=["steer>0"]), "with a number"),
         (bytes(range(256)) * 40, NAMED, "not text|no rows"),
         (gzip.compress(text().encode())[:200], NAMED, "cut off, damaged"),

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from openpyxl import Workbook
 
 from noctule.errors import BadInput
+from noctule.learning.labelling import named_classes
 from noctule.logs import source
 from noctule.logs.log import LogFormat, read_logs
 from noctule_fw.control.state import NO_ECHO_MM
@@ -89,7 +90,7 @@ def test_captures_with_no_echo():
 
 def test_a_stated_unit_is_believed():
     rows, notes = read("always-near.csv", LogFormat(["gap"], "state", "m"))
-    assert (len(rows), rows[0], min(rows)[0], max(rows)[0]) == (40, [52, "free"], 41, 54) and "--unit" in notes
+    assert (len(rows), rows[0], min(rows)[0], max(rows)[0]) == (40, [52, "free"], 41, 54) and "`unit`" in notes
 
 
 def test_a_clock_is_no_label(noctule):
@@ -149,6 +150,19 @@ def test_cells_read_the_same_however_they_were_printed(read_text, stamp, unit, b
         ("", "W{0}N{1}E{2}T{3}", "w n e t"),
         ("", "West: {0} cm - North: {1} cm - East: {2} cm - Turn: {3}", "1 2 3 4"),
         ("", "<{0},{1},{2},{3}>", "1 2 3 4"),
+        ("", "0={0}cm 1={1}cm 2={2}cm turn={3}", "0 1 2 turn"),
+        ("", "{n}00: {0},{1},{2},{3}", "2 3 4 5"),
+        ("", "[{n}00] {0} {1} {2} {3}", "2 3 4 5"),
+        ("", "[{3}] {0} {1} {2}", "2 3 4 1"),
+        ("", "INFO:root:{0},{1},{2},{3}", "1 2 3 4"),
+        ("west,north,east,turn\n", "[{n}] [sonar] {0},{1},{2},{3}", "west north east turn"),
+        ("", "[west] {0}\n[north] {1}\n[east] {2}\n[turn] {3}", "west north east turn"),
+        ("", "I ({n}) west: {0}\nI ({n}) north: {1}\nI ({n}) east: {2}\nI ({n}) turn: {3}", "west north east turn"),
+        ("", "[w] cm: {0}\n[n] cm: {1}\n[e] cm: {2}\nturn: {3}", "w.cm n.cm e.cm turn"),
+        ("", "sonar: L={0} F={1} R={2}\nmotor: L={3} F=0 R=9", "sonar.L sonar.F sonar.R motor.L"),
+        ("", '[near] {{"a": {0}, "b": {1}}}\n[far] {{"a": {2}, "b": {3}}}', "near.a near.b far.a far.b"),
+        ("west,north,east,turn\n-,-,-,-\n", "{0},{1},{2},{3}", "west north east turn"),
+        ("west north east turn\n", "{0} {1} {2} {3}\nmotors 120 120 0", "west north east turn"),
         ("west north east turn\n---- ----- ---- ----\n", "{0} {1} {2} {3}", "west north east turn"),
         ("", "sonars: {0},{1},{2},{3}", "1 2 3 4"),
         ("", "west: {0} north: {1} east: {2}\nturn: {3}\n-----", "west north east turn"),
@@ -174,6 +188,111 @@ def test_a_capture_that_starts_mid_row_or_loses_a_line_never_mixes_two_rows(read
     lines.remove("North = 162\n")
     rows, notes = read_text("".join(lines[2:]))
     assert rows == [ROWS[1], *ROWS[3:]] and "skipped 5 of" in notes
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "[SONAR] {0},{1},{2},{3}\n[IMU] 1,2,98,0",
+        "[SONAR] {0} {1} {2} {3}\n[IMU] 1 2 98 0",
+        "SONAR,{0},{1},{2},{3}\nIMU,1,2,98,0",
+        "SONAR,{0},{1},{2},{3}\nIMU,1,2,98,3,4,5",
+    ],
+)
+def test_lines_of_different_tags_are_never_merged_unasked(read_text, template):
+    form = LogFormat(["2", "3", "4"], "5", "cm")
+    with pytest.raises(BadInput, match=r"tagged (SONAR, IMU|IMU, SONAR).*`keep=\['1="):
+        read_text(printed(template), form)
+    assert "has lines tagged" in read_text(printed(template), replace(form, label=None))[1]
+    assert read_text(printed(template), replace(form, keep=["1=SONAR"]))[0] == ROWS
+
+
+def test_tags_may_all_be_kept_and_a_stamp_is_no_sonar(read_text):
+    content = printed("auto,{0},{1},{2},{3}") + printed("manual,{0},{1},{2},{3}")
+    assert read_text(content, LogFormat(["2", "3", "4"], "5", "cm", keep=["1!="]))[0] == ROWS * 2
+    with pytest.raises(BadInput, match="column 1 only counts up"):
+        read_text(printed("{n}0: {0},{1},{2},{3}"), LogFormat(["1", "2", "3"], "4", "cm"))
+
+
+def test_column_numbers_may_overlap_headings_that_are_numbers(read_text):
+    rows, _ = read_text(printed("0={0}cm 1={1}cm 2={2}cm"), LogFormat(["1", "2", "3"]))
+    assert rows == [[*row[:3], ""] for row in ROWS]
+
+
+def test_a_label_on_the_first_line_is_believed_only_if_the_last_row_is_whole(read_text):
+    rows, notes = read_text(printed("turn: {3}\nwest: {0}\nnorth: {1}\neast: {2}"))
+    assert rows == ROWS and "each turn for the readings after it" in notes
+    with pytest.raises(BadInput, match="starts with turn and ends amid a row"):
+        read_text("turn: 0\n" + printed("west: {0}\nnorth: {1}\neast: {2}\nturn: {3}"))
+
+
+@pytest.mark.parametrize("signs", [("<", "^", ">"), ("<-", "^", "->"), ("(", "|", ")")])
+def test_a_sign_that_leads_a_line_is_no_frame(read_text, signs):
+    content = "turn,west,north,east\n" + printed("{3},{0},{1},{2}", [[*c[:3], signs[int(c[3]) + 1]] for c in CELLS])
+    assert read_text(content)[0] == [[*row[:3], signs[int(row[3]) + 1]] for row in ROWS]
+
+
+def test_a_word_among_labels_that_lead_their_lines_is_no_message(read_text):
+    assert read_text("turn,west,north,east\n" + printed("{3},{0},{1},{2}") + "spin,1,2,3\n")[0][-1] == [
+        10,
+        20,
+        30,
+        "spin",
+    ]
+
+
+def test_a_later_header_is_followed_or_refused(read_text):
+    first = "west,north,east,turn\n" + printed("{0},{1},{2},{3}")
+    assert read_text(first + "turn,East,north,west\n" + printed("{3},{2},{1},{0}") + first) == (ROWS * 3, "")
+    with pytest.raises(BadInput, match="line 50 is a header with other columns"):
+        read_text(first + "north,east,south,turn\n" + printed("{1},{2},7,{3}"))
+
+
+@pytest.mark.parametrize(
+    ("usual", "seldom", "note"),
+    [
+        ("west:{0} north:{1} east:{2} turn:{3}", "WARN west:{0} north:{1} east:{2} turn:{3}", "starts with 'WARN'"),
+        ("west:{0} north:{1} east:{2} turn:{3}", "[near] west:{0} north:{1} east:{2} turn:{3}", "starts with 'near'"),
+        ("west:{0} north:{1} east:{2} turn:{3} v:7", "west:{0} north:{1} east:{2} turn:{3}", ""),
+        (
+            '{{"v":7,"west":{0},"north":{1},"east":{2},"turn":{3}}}',
+            '{{"west":{0},"north":{1},"east":{2},"turn":{3}}}',
+            "",
+        ),
+    ],
+)
+def test_a_line_with_all_the_wanted_names_is_a_row(read_text, usual, seldom, note):
+    rows, notes = read_text("".join(printed(seldom if row[3] == "-1" else usual, [row]) for row in CELLS))
+    assert rows == ROWS and note in notes and bool(note) == bool(notes)
+
+
+@pytest.mark.parametrize("message", ["max west: 400", "west: 400 limit: 9"])
+def test_a_message_that_names_a_sonar_is_no_row(read_text, message):
+    rows, _ = read_text(printed("west: {0} north: {1}") + message + "\n", LogFormat(["west"], unit="cm"))
+    assert len(rows) == len(ROWS)
+
+
+@pytest.mark.parametrize(
+    ("template", "labels", "classes"),
+    [
+        ('{0},"{3}"', ["255,0", "255,255", "0,255"], ["255,0", "255,255", "0,255"]),
+        ('{0},"{3}"', ["1,1", "1,10", "10,1"], ["1,1", "1,10", "10,1"]),
+        ('{0},"{3}"', ["-0,5", "0", "0,5"], ["-0.5", "0", "0.5"]),
+        ('"{0},0","{3}"', ["-0,5", "0,0", "0,5"], ["-0.5", "0", "0.5"]),
+        ("{0};{3}", ["-0,5", "0,0", "0,5"], ["-0.5", "0", "0.5"]),
+    ],
+)
+def test_a_comma_in_a_label_marks_decimals_only_where_the_file_shows_it(noctule, tmp_path, template, labels, classes):
+    (log := tmp_path / "log.csv").write_text(printed(template, [[*c[:3], labels[int(c[3]) + 1]] for c in CELLS]))
+    assert noctule("inspect", log, "--label", 2, "--json").json["classes"] == dict(
+        zip(classes, (9, 28, 11), strict=True)
+    )
+    assert set(named_classes(read_logs([log], LogFormat(["1"], "2", "cm"))).names) == set(classes)
+
+
+@pytest.mark.parametrize("noise", [b"\xff\xfe\x9a\xe4rl\x8c\n", b"\xfe\xff\x80\n"])
+def test_boot_noise_is_no_byte_order_mark(read_text, noise):
+    assert read_text(noise + (CAPTURES / "reference.csv").read_bytes())[0] == ROWS
 
 
 def test_json_keys_may_come_in_any_order_and_with_others(read_text):
