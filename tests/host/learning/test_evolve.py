@@ -36,15 +36,18 @@ def score(noctule, tmp_path):
 
 
 @pytest.mark.parametrize(("method", "least"), [("default", 0.9), ("paper", 0.75)])
-def test_a_model_learns_the_rule_within_its_budget(evolve, score, tmp_path, method, least):
+def test_a_model_learns_the_rule_within_its_budget(evolve, score, tmp_path, drawn, method, least):
     figures = evolve("--method", method, "--max-bytes", 1000, "--json").json
     assert figures["table_bytes"] == load_model(tmp_path / "m.gcn").architecture.table_bytes <= 1000
     result = score(drive_rows(seed=1), "--json")
     assert result.json["accuracy"] > least > result.json["majority_accuracy"]
     assert result.json["training_rows"] == 0 and "training" not in result.err
-    assert (tmp_path / "m.gcn.run/fitness.png").stat().st_size > 5000
     with (tmp_path / "m.gcn.run/generations.csv").open() as file:
-        assert [row["generation"] for row in csv.DictReader(file)] == ["1", "2"]
+        rows = list(csv.DictReader(file))
+    assert [row["generation"] for row in rows] == ["1", "2"]
+    lines = {line.get_label(): line.get_ydata() for axes in drawn["fitness.png"].axes for line in axes.lines}
+    for name in ("best_fitness", "mean_fitness", "best_accuracy", "best_lowest_recall", "best_table_bytes"):
+        assert lines[name.replace("_", " ")] == pytest.approx([float(row[name]) for row in rows], abs=1e-4)
 
 
 def test_score_and_predict_agree_and_score_knows_its_training_rows(evolve, score, noctule, tmp_path):
