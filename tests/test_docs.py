@@ -1,0 +1,77 @@
+"""Every Python example in the docs runs as it is written, among the files that the shell examples make."""
+
+import re
+import sys
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+
+import pytest
+
+from noctule import PRETRAINED_MODEL
+from noctule.driving.settings import DriverSearch
+from noctule.gcn.file import load_model
+from noctule.learning.evolve import LogSearch
+from noctule_sim.spec.settings import overridden
+from tests.support.robots import served, virtual_robot
+
+ROOT = Path(__file__).parent.parent
+EXAMPLES = [
+    pytest.param(page, found["code"], id=f"{page.stem}-{number}")
+    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+    for number, found in enumerate(re.finditer(r"(?ms)^```python\n(?P<code>.*?)^```", page.read_text("utf-8")), 1)
+]
+TINY_DRIVER_SEARCH = {
+    **{"training_rooms": 12, "judging_rooms": 3, "validation_rooms": 2, "examples": 800, "copy_updates": 3},
+    **{"generations": 1, "population": 4, "elites": 1, "teacher_rounds": 1, "final_rounds": 1},
+    **{"training.robots": 4, "training.updates_a_round": 3},
+}
+
+
+@pytest.fixture(autouse=True)
+def small_searches(monkeypatch):
+    monkeypatch.setattr("noctule.learning.evolve.LogSearch", partial(LogSearch, generations=1, population=4, elites=1))
+    tiny = overridden(DriverSearch.quick(), TINY_DRIVER_SEARCH)
+    monkeypatch.setattr(DriverSearch, "quick", lambda: tiny)
+
+
+@pytest.fixture
+def surroundings(code, request, tmp_path, monkeypatch, noctule):
+    """Whatever the example mentions. Gives the port's name."""
+    monkeypatch.chdir(tmp_path)
+    with ExitStack() as stack:
+        if "train.data" in code or "test.data" in code:
+            lines = request.getfixturevalue("wall_following").read_text().splitlines(keepends=True)
+            Path("train.data").write_text("".join(lines[:4092]))
+            Path("test.data").write_text("".join(lines[-1364:]))
+        if "noctule_recall" in code:
+            assert noctule("export", "default", "--out", "exported").code == 0
+            monkeypatch.chdir("exported")
+            monkeypatch.syspath_prepend(Path.cwd())
+            stack.callback(forget, "noctule_recall")
+        if "distributed" in code:
+            from distributed import Client
+
+            # Workers in this process have the small searches, and open no socket.
+            monkeypatch.setattr("distributed.Client", partial(Client, processes=False, dashboard_address=None))
+        robot = partial(virtual_robot, model=load_model(PRETRAINED_MODEL))
+        yield stack.enter_context(served(robot())) if '"PORT"' in code else "PORT"
+
+
+def forget(package):
+    for name in [name for name in sys.modules if name.partition(".")[0] == package]:
+        del sys.modules[name]
+
+
+@pytest.mark.parametrize(("page", "code"), EXAMPLES)
+def test_an_example_runs(page, code, surroundings, noctule):
+    lines_above = "\n" * page.read_text("utf-8").partition(code)[0].count("\n")  # so that a traceback shows the page
+    exec(compile(lines_above + code.replace('"PORT"', repr(surroundings)), page, "exec"), {"__name__": "__main__"})
+    if "def drive(" in code:  # it only defines a driver, so let that drive
+        Path("mine.py").write_text(code, "utf-8")
+        assert noctule("score", "--driver", "mine.py:drive", "--rooms", 2, "--json").json
+
+
+def test_no_example_is_missed():
+    pages = [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]
+    assert len(EXAMPLES) == sum(len(re.findall(r"(?i)``` ?py", page.read_text("utf-8"))) for page in pages) > 0
