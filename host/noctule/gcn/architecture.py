@@ -1,6 +1,7 @@
 """The shape of a GCN: its input matrix and its layers."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -109,9 +110,11 @@ class Architecture:
             for group, base in ((self.pre, 2), (self.main, self.classes))
         )
 
+    @cached_property
     def pre_group(self) -> Group:
         return _wire(self.matrix, self.pre, 2)
 
+    @cached_property
     def main_group(self) -> Group:
         return _wire(self.matrix, self.main, self.classes)
 

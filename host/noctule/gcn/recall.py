@@ -13,12 +13,12 @@ Words = NDArray[np.uint64]
 
 def class_totals(architecture: Architecture, scores: Bytes, symbols: Bytes) -> Integers:
     """Each class's total for each row of `symbols`, which `Matrix.encode` makes."""
-    pre, votes = architecture.pre_group(), architecture.merge == "vote"
+    pre, votes = architecture.pre_group, architecture.merge == "vote"
     totals, winners = run_group(pre, scores[: pre.table_rows], symbols, votes, find_winners=bool(architecture.main))
     if not architecture.main:
         return totals
     # A row that has settled repeats itself, so running every pass equals stopping early.
-    main = architecture.main_group()
+    main = architecture.main_group
     main_totals, _ = run_group(main, scores[pre.table_rows :], winners, votes, passes=architecture.passes)
     return main_totals if votes else main_totals + totals
 

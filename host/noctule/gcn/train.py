@@ -37,12 +37,12 @@ def train_set_cells(architecture: Architecture, symbols: Bytes, labels: NDArray[
         _mark_seen(table_rows(group, inputs), labels, cells)
         return cells
 
-    pre = architecture.pre_group()
+    pre = architecture.pre_group
     pre_cells = seen(pre, symbols)
     if not architecture.main:
         return pre_cells
     _, winners = run_group(pre, pre_cells, symbols, votes=True)
-    return np.vstack([pre_cells, seen(architecture.main_group(), winners)])
+    return np.vstack([pre_cells, seen(architecture.main_group, winners)])
 
 
 def logits_per_step(architecture: Architecture) -> float:
@@ -60,7 +60,7 @@ def train_scores(
 ) -> Bytes:
     """Scores whose sums are the logits of the labels. The Main group learns what the Pre group gets wrong."""
     order = _shuffled_rows(len(labels), descent.updates, descent.seed)
-    pre = architecture.pre_group()
+    pre = architecture.pre_group
     top = (1 << architecture.bits) - 1
     step_logits = logits_per_step(architecture)
     lanes = -(-architecture.classes // WIDTH) * WIDTH
@@ -76,7 +76,7 @@ def train_scores(
     pre_scores = learn(pre, table_rows(pre, symbols), np.zeros((len(labels), architecture.classes), np.int32))
     if not architecture.main:
         return pre_scores
-    main = architecture.main_group()
+    main = architecture.main_group
     totals, winners = run_group(pre, pre_scores, symbols, votes=False)
     return np.vstack([pre_scores, learn(main, table_rows(main, winners), totals)])
 

@@ -126,7 +126,7 @@ def test_inspect_describes_and_draws(noctule, tmp_path, drawn):
         assert text.get_text() == (f"> {cell.level}" if isinstance(cell, Threshold) else f"Gray bit {cell.bit}")
     assert [axes.get_title() for axes in layers] == ["Pre 1", "Pre 2", "Main 1"]
     outlined = 7  # the middle of 4 rows of 3
-    read = [*architecture.pre_group().taps[outlined], *architecture.main_group().taps[outlined]]
+    read = [*architecture.pre_group.taps[outlined], *architecture.main_group.taps[outlined]]
     for axes, taps in zip(layers, read, strict=True):
         assert set(axes.images[0].get_array().ravel().nonzero()[0]) == set(taps) - {-1}
     assert "unknown" in noctule("inspect", tmp_path / "m.gcn").out

@@ -37,7 +37,7 @@ def test_the_main_group_feeds_on_its_own_winners(passes, expected):
 
 def test_offsets_wrap_round_the_matrix():
     matrix = Matrix(tuple(Threshold(0, level) for level in range(6)), 3)
-    taps = Architecture(matrix, 2, (((1, 1), (0, -1)),)).pre_group().taps[:, 0]
+    taps = Architecture(matrix, 2, (((1, 1), (0, -1)),)).pre_group.taps[:, 0]
     assert taps.tolist() == [[4, 2], [5, 0], [3, 1], [1, 5], [2, 3], [0, 4]]
 
 

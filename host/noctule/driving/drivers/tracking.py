@@ -1,6 +1,8 @@
-"""Recall that follows a robot: between two slots few cells flip, so few neurons need a new look-up.
+"""The forward pass of reward training: totals of float tables, corrected for the few cells that flip in a slot.
 
-It serves a thermometer matrix with a summed Pre group. Tables are [lane group, row, lane], in floats.
+Its list of flips is what `training/optimiser.py` runs backwards for the gradient. A finished model of the same kind,
+a thermometer matrix with a summed Pre group, drives on it about three times as fast as on `gcn/recall.py`.
+Tables are [lane group, row, lane].
 """
 
 from collections.abc import Sequence
@@ -63,7 +65,7 @@ def wire(architecture: Architecture, sources: Sequence[int]) -> Wires:
     for source in range(len(sources)):
         own = sorted((cell.level, position) for position, cell in enumerate(cells) if cell.source == source)
         edges += [(-_NEVER, 0), *own, (_NEVER, 0)]
-    pre = architecture.pre_group()
+    pre = architecture.pre_group
     taps, first_rows = pre.taps.reshape(pre.first_rows.size, -1), pre.first_rows.ravel()
     neurons, offsets = np.nonzero(taps >= 0)
     bits = 1 << (taps >= 0).sum(axis=1)[neurons] - 1 - offsets

@@ -49,7 +49,7 @@ def test_each_row_gets_the_gradients_of_the_steps_that_read_it(network):
     architecture, scores, symbols, wires, tracks, trail = followed(*network)
     gradients = np.random.default_rng(0).integers(-9, 9, trail.totals.shape).astype(np.float32)
     expected = np.zeros((len(scores), gradients.shape[2]))
-    np.add.at(expected, table_rows(architecture.pre_group(), symbols), gradients.reshape(len(symbols), 1, -1))
+    np.add.at(expected, table_rows(architecture.pre_group, symbols), gradients.reshape(len(symbols), 1, -1))
     adam = Adam.of(in_lanes(scores))
     improve(adam, wires, tracks, trail, gradients, np.zeros(gradients.shape[2], np.float32), 1)
     assert np.allclose(10 * out_of_lanes(adam.mean), expected, atol=1e-3)
@@ -62,6 +62,6 @@ def test_rounding_to_four_bits_keeps_nearly_every_choice(classes):
     policy = Policy.blank(robot, architecture_of(genome, robot))
     policy.tables[:] = rng.normal(0, 0.05, policy.tables.shape) + rng.normal(0, 3, (policy.tables.shape[1], 1))
     inputs = rng.integers(0, 1200, (500, len(sources_of(robot))))
-    rows = table_rows(policy.architecture.pre_group(), policy.architecture.matrix.encode(inputs))
+    rows = table_rows(policy.architecture.pre_group, policy.architecture.matrix.encode(inputs))
     exact = out_of_lanes(policy.tables)[rows].sum(axis=1)[:, :classes].argmax(axis=1)
     assert np.mean(policy.model().decide(inputs) == exact) > 0.8
