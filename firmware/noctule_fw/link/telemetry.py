@@ -38,7 +38,7 @@ def pack_command(mode: int, command: dict[str, int]) -> bytes:
 def unpack_command(mode: int, payload: bytes) -> dict[str, int] | None:
     names = COMMANDS.get(mode)
     if names and len(payload) == 2 * len(names):
-        return dict(zip(names, struct.unpack("<" + "h" * len(names), payload)))
+        return {name: struct.unpack_from("<h", payload, 2 * at)[0] for at, name in enumerate(names)}
     return None
 
 

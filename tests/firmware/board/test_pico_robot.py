@@ -136,17 +136,8 @@ def keeps_every_slot(rig, session, slots):
     times_ms = [time_ms for _, time_ms in rig.surroundings.pings]
     lateness_ms = [time_ms - 30 * index for index, time_ms in enumerate(times_ms)]
     print("the latest ping, in ms:", max(lateness_ms) - median(lateness_ms))
-    assert all(reading.moving and reading.lost == 0 for reading in readings)
+    assert [reading for reading in readings if reading.lost or not reading.moving] == []
     assert len(times_ms) >= slots and max(lateness_ms) - median(lateness_ms) < 5
-
-
-def test_distances_are_within_2_mm_over_the_whole_range(rig, pico):
-    rig.surroundings.distances_mm = distances_mm = [20, 57, 333, 1000, 1777, 2500, 2997]
-    session = Session(SteppedPort(pico))
-    errors_mm = np.abs(np.array([reading.distances_mm for reading in session.readings(0.25)]) - distances_mm)
-    print("the largest error, in mm:", errors_mm.max())
-    assert errors_mm.max() <= 2
-    rest(session)
 
 
 def test_the_default_model_answers_as_on_the_host(pico):
@@ -175,6 +166,7 @@ def test_pins_are_low_within_550_ms_when_the_host_holds_the_port_and_stops_readi
     monkeypatch.setattr(usb, "_indicate_buffer_ready", lambda end, out: finish(end, out) if out else held.append(end))
     rig.surroundings.pings.clear()
     assert not are_low(pico)
+    link_of(session).acknowledge(pack_command(Mode.HOST, {"steer_deg": 0}))
     taken_ms = time_until_ms(pico, are_low)
     print("pins low after, in ms:", taken_ms)
     assert 450 <= taken_ms <= 550
@@ -183,6 +175,16 @@ def test_pins_are_low_within_550_ms_when_the_host_holds_the_port_and_stops_readi
     for endpoint in held:
         finish(endpoint, False)
     assert session.status()["stop_reason"] == "the host fell silent"
+
+
+def test_distances_are_within_2_mm_over_the_whole_range(rig, pico):
+    """It leaves near echoes in the guard's memory, so the test that restarts the firmware comes next."""
+    rig.surroundings.distances_mm = distances_mm = [20, 57, 333, 1000, 1777, 2500, 2997]
+    session = Session(SteppedPort(pico))
+    errors_mm = np.abs(np.array([reading.distances_mm for reading in session.readings(0.25)]) - distances_mm)
+    print("the largest error, in mm:", errors_mm.max())
+    assert errors_mm.max() <= 2
+    rest(session)
 
 
 def test_ctrl_c_lowers_the_pins_at_once_and_leaves_no_watchdog(rig, pico):

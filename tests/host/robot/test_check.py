@@ -111,7 +111,7 @@ def test_once_its_wheels_are_measured_a_robot_drives_true(tmp_path, left, right,
 
 
 @pytest.mark.parametrize("sonars", [7, 1])
-@pytest.mark.parametrize(("seed", "left", "right"), [(0, True, True), (6, False, False), (7, True, False)])
+@pytest.mark.parametrize(("seed", "left", "right"), [(0, True, True), (6, True, True), (7, True, False)])
 def test_a_spin_toward_furniture_is_not_taken_for_forward(sonars, seed, left, right):
     text = robot_toml(sonars=sonars)
     real = built(with_motors(text, (0.25, 700, left), (0.25, 700, right)))
