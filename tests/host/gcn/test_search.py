@@ -37,7 +37,7 @@ def test_the_default_mutation_reaches_every_gene():
 
 
 def test_a_hopeless_budget_is_refused():
-    with pytest.raises(BadInput, match="max-bytes"):
+    with pytest.raises(BadInput, match="raise `max_bytes`"):
         replace(PAPER, fits=lambda genome: False).trimmed(ROW, np.random.default_rng(0))
 
 
