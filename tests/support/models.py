@@ -1,5 +1,7 @@
 """Models with random tables, and one that steers by a plain rule."""
 
+from dataclasses import replace
+
 import numpy as np
 from hypothesis import strategies as st
 
@@ -31,7 +33,25 @@ def random_model(seed=0, sensors=3, shape=(4, 3), classes=3, pre=(3, 2), main=()
     )
 
 
-any_model = st.builds(
+def grown_model(seed=0, sensors=3, neurons=5, taps=4, classes=4, bits=4, carry_shift=0, carry_ms=0):
+    rng = np.random.default_rng(seed)
+    wiring = np.stack([rng.integers(0, high, (neurons, taps)) for high in (sensors, 3000)], axis=2).tolist()
+    architecture = Architecture.grown(wiring, classes, bits, carry_shift, carry_ms)
+    scores = rng.integers(0, 1 << bits, (architecture.table_rows, classes)).astype(np.uint8)
+    return replace(random_model(sensors=sensors, classes=classes), architecture=architecture, scores=scores)
+
+
+any_grown_model = st.builds(
+    grown_model,
+    seed=st.integers(0, 10_000),
+    sensors=st.integers(1, 24),
+    neurons=st.integers(1, 40),
+    taps=st.integers(1, 6),
+    classes=st.integers(2, 16),
+    bits=st.sampled_from([1, 2, 4]),
+    carry_shift=st.integers(0, 3),
+)
+any_model = any_grown_model | st.builds(
     random_model,
     seed=st.integers(0, 10_000),
     sensors=st.integers(1, 24),

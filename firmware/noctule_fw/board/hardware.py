@@ -8,7 +8,7 @@ import time
 
 import machine
 
-from noctule_fw.board.watchdog import Watchdog
+from noctule_fw.board.watchdog import ChipWatchdog
 from noctule_fw.storage.folder import Folder
 
 TYPE_CHECKING = False
@@ -48,14 +48,14 @@ class Console:
         return True
 
 
-class Hardware:
+class Chip:
     def __init__(self) -> None:
         chip = os.uname().machine.split()[-1].lower()  # such as "Raspberry Pi Pico2 with RP2350-RISCV"
         self.kind = chip.replace("-riscv", "").replace("-unicore", "").replace("-d2wd", "")
         self.clock: Any = time  # its stubs give ticks types of their own
         self.files = Folder("/noctule")
         self.console = Console()
-        self.watchdog = Watchdog(self.kind)
+        self.watchdog = ChipWatchdog(self.kind)
         self.time_pulse_us = machine.time_pulse_us
 
     def output(self, pin: int | str) -> machine.Pin:

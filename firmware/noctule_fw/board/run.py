@@ -4,7 +4,7 @@ import gc
 
 import machine
 
-from noctule_fw.board.hardware import Hardware
+from noctule_fw.board.hardware import Chip
 from noctule_fw.build import BUILD
 from noctule_fw.storage import robot_file, store
 
@@ -13,7 +13,7 @@ _ROBOT_MODULES = " control.guard control.slot robot.pilot devices.motors devices
 
 
 def run() -> None:
-    hardware = Hardware()
+    hardware = Chip()
     has_robot = _prepare(hardware)
     # Compiling in steps keeps the heap whole, and the empty lines show a waiting host some life.
     for name in (_MODULES + _ROBOT_MODULES * has_robot).split():
@@ -38,7 +38,7 @@ def run() -> None:
             machine.reset()  # it comes back unarmed, with no watchdog to cut an upload short
 
 
-def _prepare(hardware: Hardware) -> bool:
+def _prepare(hardware: Chip) -> bool:
     """What cannot wait for the seconds that compiling takes. False if there is no good robot file."""
     try:
         config = store.newest(hardware.files, "robot", lambda data: robot_file.parse(data, hardware.kind))

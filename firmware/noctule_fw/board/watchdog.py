@@ -12,13 +12,13 @@ _SCRATCH = 0x0C  # outlives a watchdog reset, but not a power cut or the RUN pin
 _RUNNING_MARK = 0x0C70_1E55
 
 
-class Watchdog:
+class ChipWatchdog:
     _has_told = False  # an ESP32 gives the same cause until its next reset, though the firmware may start again
 
     def __init__(self, chip: str) -> None:
         self._base = _RP2_BASES.get(chip)
-        self.caused_reset = machine.reset_cause() == machine.WDT_RESET and not Watchdog._has_told
-        Watchdog._has_told = True
+        self.caused_reset = machine.reset_cause() == machine.WDT_RESET and not ChipWatchdog._has_told
+        ChipWatchdog._has_told = True
         if self._base:  # an RP2 also resets itself by the watchdog, on purpose and after a UF2 is copied
             self.caused_reset = self.caused_reset and machine.mem32[self._base + _SCRATCH] == _RUNNING_MARK
             machine.mem32[self._base + _SCRATCH] = 0

@@ -42,7 +42,7 @@ def unpack_command(mode: int, payload: bytes) -> dict[str, int] | None:
     return None
 
 
-class Report:
+class TelemetryFrame:
     """Set `values` by the fields' names and each sonar's distance, then `pack`."""
 
     def __init__(self, sonars: int) -> None:

@@ -2,10 +2,12 @@
 
 import json
 import struct
+from array import array
 from binascii import crc32
 
 MAGIC = b"NGCN"
-VERSION = 1
+LAYERED = 1  # the formats
+GROWN = 2
 PREAMBLE = "<4sIIII"  # magic, version, then the lengths of the tables, the header and the notes
 TABLES_AT = 20  # a multiple of 4, since viper reads the tables in words
 
@@ -19,9 +21,18 @@ MAX_OFFSETS = 12
 MAX_ADDRESSES = 4096
 MAX_PASSES = 8
 MAX_GROUP_NEURONS = 4096  # so that sums of 4-bit scores fit viper's 16-bit lanes
+MAX_GROWN_NEURONS = 1024
+MAX_TAPS = 8
+MAX_CARRY_SHIFT = 8
+TAP = "<Bh"  # an input and a level
+TAP_BYTES = 3
 MAX_TABLE_BYTES = 1 << 20
 MAX_TEXT_BYTES = 1 << 15
 MAX_FILE_BYTES = TABLES_AT + MAX_TABLE_BYTES + 2 * MAX_TEXT_BYTES + 4
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
 
 
 class ModelError(ValueError):
@@ -32,28 +43,69 @@ class Header:
     """A model's description. Once one exists, no index that recall computes can leave its buffer."""
 
     def __init__(self, data: "bytes | bytearray") -> None:
-        self.table_bytes, fields, self.notes_at = _open(data)
+        version, binary_bytes, fields, self.notes_at = _open(data)
         self.sensors = _named_angles(fields.get("sensors"), "angle_deg", 1, MAX_SENSORS)
         self.classes = _named_angles(fields.get("classes"), "steer_deg", 2, MAX_CLASSES)
         self.signals = [_name(name) for name in _list(fields.get("signals"), 0, MAX_SIGNALS, "signals")]
-        inputs = len(self.sensors) + len(self.signals)
-        self.cells = [_cell(cell, inputs) for cell in _list(fields.get("cells"), 1, MAX_POSITIONS, "cells")]
-        self.columns = _integer(fields.get("columns"), 1, len(self.cells), "columns")
-        _require(len(self.cells) % self.columns == 0, "columns")
         self.bits = _integer(fields.get("bits"), 1, 4, "bits")
         _require(self.bits != 3, "bits")
+        self.is_grown = version == GROWN
+        self.votes, self.passes, self.carry_shift, self.carry_ms = False, 1, 0, 0
+        self.main: list[list[list[int]]] = []
+        cells = self._grown(fields, data, binary_bytes) if self.is_grown else self._layered(fields)
+        self.cells = array("h", range(4 * self.positions))  # input, level, Gray width (0 for a threshold), Gray bit
+        for at, cell in enumerate(cells):
+            self._take_cell(4 * at, cell)
+        self.table_bytes = (self.group_bits(self.pre, 2) + self.group_bits(self.main, len(self.classes)) + 7) // 8
+        _require(binary_bytes == self.table_bytes + self.is_grown * TAP_BYTES * self.positions, "table size")
+        self.vectors = [self._vector(vector) for vector in _list(fields.get("vectors"), 1, 16, "vectors")]
+
+    def live_positions(self) -> range:
+        """Those that have neurons. In a grown network, only the first column does."""
+        return range(0, self.positions, self.columns if self.is_grown else 1)
+
+    def group_bits(self, layers: list[list[list[int]]], base: int) -> int:
+        addresses: int = sum(base ** len(layer) for layer in layers)
+        return addresses * len(self.live_positions()) * len(self.classes) * self.bits
+
+    def neurons(self, layers: list[list[list[int]]]) -> "Iterator[list[int]]":
+        """The positions that each neuron reads, in the order of the tables."""
+        columns, rows = self.columns, self.positions // self.columns
+        for position in self.live_positions():
+            row, column = position // columns, position % columns
+            for layer in layers:
+                yield [(row + down) % rows * columns + (column + right) % columns for down, right in layer]
+
+    def _layered(self, fields: dict[str, object]) -> "Iterator[object]":
+        cells = _list(fields.get("cells"), 1, MAX_POSITIONS, "cells")
+        self.positions = len(cells)
+        self.columns = _integer(fields.get("columns"), 1, len(cells), "columns")
+        _require(len(cells) % self.columns == 0, "columns")
         _require(fields.get("merge") in ("sum", "vote"), "merge")
         self.votes = fields["merge"] == "vote"
         self.pre = self._group(fields.get("pre"), 1, MAX_LAYERS, 2)
         self.main = self._group(fields.get("main"), 0, MAX_LAYERS - len(self.pre), len(self.classes))
         self.passes = _integer(fields.get("passes"), 1, MAX_PASSES, "passes")
-        table_bits = self.group_bits(self.pre, 2) + self.group_bits(self.main, len(self.classes))
-        _require(self.table_bytes == (table_bits + 7) // 8, "table size")
-        self.vectors = [self._vector(vector) for vector in _list(fields.get("vectors"), 1, 16, "vectors")]
+        return iter(cells)
 
-    def group_bits(self, layers: list[list[list[int]]], base: int) -> int:
-        addresses: int = sum(base ** len(layer) for layer in layers)
-        return addresses * len(self.cells) * len(self.classes) * self.bits
+    def _grown(self, fields: dict[str, object], data: "bytes | bytearray", binary_bytes: int) -> "Iterator[object]":
+        """A row of the matrix for each neuron, which reads all of it."""
+        self.columns = _integer(fields.get("taps"), 1, MAX_TAPS, "taps")
+        self.positions = self.columns * _integer(fields.get("neurons"), 1, MAX_GROWN_NEURONS, "neurons")
+        self.pre = [[[0, right] for right in range(self.columns)]]
+        self.carry_shift = _integer(fields.get("carry_shift"), 0, MAX_CARRY_SHIFT, "carry_shift")
+        self.carry_ms = _integer(fields.get("carry_ms"), 0, 60_000, "carry_ms")
+        end = TABLES_AT + binary_bytes
+        start = end - TAP_BYTES * self.positions
+        _require(start >= TABLES_AT, "table size")
+        return (list(struct.unpack_from(TAP, data, at)) for at in range(start, end, TAP_BYTES))
+
+    def _take_cell(self, at: int, value: object) -> None:
+        cell = _integers(value, len(_list(value, 2, 4, "cells")), -32768, 32767, "cells")
+        _require(0 <= cell[0] < len(self.sensors) + len(self.signals), "cells")
+        _require(len(cell) == 2 or (len(cell) == 4 and cell[1] > 0 and 0 <= cell[3] < cell[2] <= 15), "cells")
+        for index in range(4):
+            self.cells[at + index] = cell[index] if index < len(cell) else 0
 
     def _group(self, value: object, fewest: int, most: int, base: int) -> list[list[list[int]]]:
         layers = []
@@ -64,7 +116,7 @@ class Header:
                 addresses *= base
                 _require(addresses <= MAX_ADDRESSES, "offsets")
             layers.append([_integers(pair, 2, -MAX_POSITIONS, MAX_POSITIONS, "offsets") for pair in offsets])
-        _require(len(layers) * len(self.cells) <= MAX_GROUP_NEURONS, "layers")
+        _require(len(layers) * self.positions <= MAX_GROUP_NEURONS, "layers")
         return layers
 
     def _vector(self, value: object) -> tuple[list[int], list[int]]:
@@ -75,8 +127,8 @@ class Header:
         )
 
 
-def _open(data: "bytes | bytearray") -> tuple[int, dict[str, object], int]:
-    """The tables' length, the header's fields and where the notes start."""
+def _open(data: "bytes | bytearray") -> tuple[int, int, dict[str, object], int]:
+    """The format, the length of the binary part, the header's fields and where the notes start."""
     if not data or data[:4] != MAGIC[: len(data)]:
         raise ModelError("is not a Noctule model")
     if len(data) < TABLES_AT + 4:
@@ -86,7 +138,7 @@ def _open(data: "bytes | bytearray") -> tuple[int, dict[str, object], int]:
     view = memoryview(data)
     if crc32(view[:-4]) != struct.unpack_from("<I", data, len(data) - 4)[0]:
         raise ModelError("is cut short" if len(data) < notes_at + notes_bytes + 4 else "fails its checksum")
-    if version != VERSION:
+    if version not in (LAYERED, GROWN):
         raise ModelError(f"has format {version}, which needs a newer Noctule")
     _require(table_bytes <= MAX_TABLE_BYTES and max(header_bytes, notes_bytes) <= MAX_TEXT_BYTES, "lengths")
     _require(len(data) == notes_at + notes_bytes + 4, "lengths")
@@ -95,7 +147,7 @@ def _open(data: "bytes | bytearray") -> tuple[int, dict[str, object], int]:
     except (ValueError, RuntimeError):
         fields = None
     _require(isinstance(fields, dict), "header")
-    return table_bytes, fields, notes_at
+    return version, table_bytes, fields, notes_at
 
 
 def _invalid(field: str) -> ModelError:
@@ -144,13 +196,6 @@ def _named_angles(value: object, key: str, fewest: int, most: int) -> list[tuple
     return pairs
 
 
-def _cell(value: object, inputs: int) -> list[int]:
-    """As [input, level, gray_width, gray_bit], with a width of 0 for a threshold."""
-    cell = _integers(value, len(_list(value, 2, 4, "cells")), -32768, 32767, "cells")
-    _integer(cell[0], 0, inputs - 1, "cells")
-    if len(cell) == 2:
-        cell.append(0)  # in place, as `extend` would grow it further
-        cell.append(0)
-    else:
-        _require(len(cell) == 4 and cell[1] > 0 and 0 <= cell[3] < cell[2] <= 15, "cells")
-    return cell
+def slots_a_row(carry_ms: int, slot_ms: int) -> int:
+    """For how many decisions a carry holds, so that it fades as fast in a drive as it did in the model's log."""
+    return max(1, (carry_ms + slot_ms // 2) // max(1, slot_ms))

@@ -28,10 +28,12 @@ class Network:
         self.totals = array("i", [0] * 50)  # the classes' totals, then the kernels' scratch space
         self._main_totals = array("i", self.totals)
         self._data = data
+        self._carry_shift = header.carry_shift
+        self._carried = [0] * len(header.classes)
         self._votes = header.votes
         self._passes = header.passes if header.main else 0
-        self._positions = len(header.cells)
-        self._cells = array("h", (number for cell in header.cells for number in cell))
+        self._positions = header.positions
+        self._cells = header.cells
         self._symbols = bytearray(2 * self._positions)
         main_bit = 8 * TABLES_AT + header.group_bits(header.pre, 2)
         self._pre = _plan(header, header.pre, 2, 8 * TABLES_AT)
@@ -81,6 +83,10 @@ class Network:
                     break
             for label in range(classes):
                 totals[label] = self._main_totals[label] + (0 if self._votes else totals[label])
+        if self._carry_shift:
+            for label in range(classes):
+                totals[label] += self._carried[label] >> self._carry_shift
+                self._carried[label] = totals[label]
         winner: int = recall.best(totals, 0, classes)
         return winner
 
@@ -93,7 +99,9 @@ class Network:
 
     def totals_for(self, inputs: "Sequence[int]") -> list[int]:
         """Each class's total, which is what a test vector records."""
+        self._carried = [0] * len(self.classes)
         self.decide_for(inputs)
+        self._carried = [0] * len(self.classes)
         return list(self.totals[: len(self.classes)])
 
 
@@ -113,7 +121,7 @@ def load(path: str) -> Network:
 
 def _plan(header: Header, layers: list[list[list[int]]], base: int, table_bit: int) -> "array[int]":
     """Eight settings, then each neuron's count of addresses, count of taps, and tapped positions."""
-    positions = len(header.cells)
+    positions = len(header.live_positions())
     # Sums that no Main group reads need no merge at each position, and one merge of all is much quicker.
     merges = positions if header.votes or header.main else 1
     neurons = len(layers) * positions // merges
@@ -122,17 +130,13 @@ def _plan(header: Header, layers: list[list[list[int]]], base: int, table_bit: i
     plan = array("H", range(8 + positions * sum(2 + len(layer) for layer in layers)))
     for at, number in enumerate(settings + (table_bit & 0x7FFF, table_bit >> 15)):
         plan[at] = number
-    for at, number in enumerate(_neurons(layers, base, positions, header.columns), 8):
+    for at, number in enumerate(_neurons(header, layers, base), 8):
         plan[at] = number
     return plan
 
 
-def _neurons(layers: list[list[list[int]]], base: int, positions: int, columns: int) -> "Iterator[int]":
-    rows = positions // columns
-    for position in range(positions):
-        row, column = position // columns, position % columns
-        for layer in layers:
-            yield base ** len(layer)
-            yield len(layer)
-            for down, right in layer:
-                yield (row + down) % rows * columns + (column + right) % columns
+def _neurons(header: Header, layers: list[list[list[int]]], base: int) -> "Iterator[int]":
+    for taps in header.neurons(layers):
+        yield base ** len(taps)
+        yield len(taps)
+        yield from taps

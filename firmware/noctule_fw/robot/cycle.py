@@ -10,7 +10,7 @@ from noctule_fw.devices.motors import Motors
 from noctule_fw.devices.sonars import BUSY, Sonars
 from noctule_fw.link import protocol
 from noctule_fw.link.protocol import BY_BUTTON, BY_DUTY, BY_MODEL, BY_PERSON, DISARMED, Refusal
-from noctule_fw.link.telemetry import NONE, STALE, Report, unpack_command
+from noctule_fw.link.telemetry import NONE, STALE, TelemetryFrame, unpack_command
 from noctule_fw.robot import arming
 from noctule_fw.robot.arming import Arming, Button
 from noctule_fw.robot.pilot import CannotDrive, Pilot
@@ -28,13 +28,13 @@ _WANDER = {"bearing_deg": 0, "direction_deg": 0}
 BLIND_MS = 1000  # a sonar that fails for longer has not just missed a ping
 
 
-class Robot:
+class Cycle:
     def __init__(self, hardware: "Hardware", config: "dict[str, Any]", faults: "Faults") -> None:
         self.motors = Motors(hardware, config["motors"]) if config["motors"] else None  # first: it lowers the pins
         self.pilot = Pilot(config["pilot"])
         self.sonars = Sonars(hardware, config)
         self.arming = Arming(hardware.clock, config["run_limit_ms"])
-        self.report = Report(len(self.pilot.names))
+        self.report = TelemetryFrame(len(self.pilot.names))
         self.model_problem = ""
         self._hardware = hardware
         self._faults = faults

@@ -6,7 +6,7 @@ from noctule_fw.service.station import Station
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from noctule_fw.interfaces import Hardware
-    from noctule_fw.robot.cycle import Robot
+    from noctule_fw.robot.cycle import Cycle
 
 LATE_US = 5000  # a collection after the longest echo delays one slot by less than this
 _NAP_US = 10_000  # at most this long between looks at the button and the radio
@@ -77,7 +77,7 @@ class Loop:
             station.quiet_at_ms = polled_at_ms
         return had_input
 
-    def _run_slot(self, robot: "Robot", late_us: int) -> None:
+    def _run_slot(self, robot: "Cycle", late_us: int) -> None:
         station, clock, slot_ms = self.station, self._hardware.clock, robot.pilot.slot_ms
         slots = 1 + late_us // (1000 * slot_ms)
         self._due_us = clock.ticks_add(self._due_us, slots * slot_ms * 1000)

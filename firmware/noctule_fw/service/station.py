@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
     from noctule_fw.interfaces import Hardware
     from noctule_fw.link.keyed_channel import KeyedChannel
-    from noctule_fw.robot.cycle import Robot
+    from noctule_fw.robot.cycle import Cycle
 
 
 class Station:
@@ -26,7 +26,7 @@ class Station:
         self.holdings = Holdings(hardware)
         self.console = Channel(hardware.console, self)
         self.radio: KeyedChannel | None = None
-        self.robot: Robot | None = None
+        self.robot: Cycle | None = None
         self.watcher: Channel | None = None  # who gets the telemetry, and may drive
         self.heard_at_ms = self.quiet_at_ms = hardware.clock.ticks_ms()
         self.late_slots = 0
@@ -84,7 +84,7 @@ class Station:
             raise Refusal("it does not know that request")
         return b""
 
-    def _wired_robot(self) -> "Robot":
+    def _wired_robot(self) -> "Cycle":
         if self.robot is None:
             raise Refusal(f"its robot file {self.holdings.problems['robot']}; flash a robot.toml from `noctule init`")
         return self.robot
@@ -190,9 +190,9 @@ class Station:
         self.robot = self.watcher = None
         if self.holdings.config:
             try:
-                from noctule_fw.robot.cycle import Robot  # a board that only predicts saves the time and the memory
+                from noctule_fw.robot.cycle import Cycle  # a board that only predicts saves the time and the memory
 
-                self.robot = Robot(self.hardware, self.holdings.config, self.faults)
+                self.robot = Cycle(self.hardware, self.holdings.config, self.faults)
             except Exception as error:  # whatever it is, the board must stay reachable for a better file
                 self.holdings.problems["robot"] = f"does not suit this board ({error!r})"
 

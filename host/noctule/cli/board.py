@@ -78,5 +78,6 @@ def export(
     else:
         print(
             f"    from {EXPORTED_PACKAGE} import load\n    model = load({model.name!r})\n"
-            f"    name = model.predict(distances_mm)\n\nIt can predict but not drive: the model {with_flags(done.cannot_drive)}."
+            f"    name = model.predict(distances_mm)\n\nIt can predict but not drive: the model "
+            f"{with_flags(done.cannot_drive)}."
         )

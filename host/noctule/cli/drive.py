@@ -11,13 +11,13 @@ from noctule.cli.output import note, print_json
 from noctule.errors import BadInput, Failure
 
 Seconds = Annotated[float | None, Option(min=0, help="End after this much of the board's time.")]
-Force = Annotated[bool, Option("--force", help="Replace the log if it is there.")]
+ReplaceLog = Annotated[bool, Option("--force", help="Replace the log if it is there.")]
 
 
 def log(
     out: Annotated[Path, Option(help="The CSV file to write.")],
     seconds: Seconds = None,
-    force: Force = False,
+    force: ReplaceLog = False,
     port: shared.PortOption = None,
     as_json: shared.Json = False,
 ) -> None:
@@ -45,7 +45,7 @@ def drive(
     ] = None,
     log: Annotated[Path | None, Option(help="Record the drive in this CSV file.")] = None,
     seconds: Seconds = None,
-    force: Force = False,
+    force: ReplaceLog = False,
     port: shared.PortOption = None,
     as_json: shared.Json = False,
 ) -> None:

@@ -103,7 +103,8 @@ def _print_classifier(evolved: "Evolved", rows: int, out: Path, as_json: bool) -
 
 
 def _sizes(model: "Model") -> dict[str, object]:
-    return {"table_bytes": model.architecture.table_bytes, "classes": model.class_names}
+    shape = model.architecture
+    return {"table_bytes": shape.table_bytes, "model_bytes": shape.model_bytes, "classes": model.class_names}
 
 
 def _print_written(model: "Model", out: Path) -> None:

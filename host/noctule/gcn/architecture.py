@@ -1,13 +1,14 @@
 """The shape of a GCN: its input matrix and its layers."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from noctule_fw.model.model_file import MAX_ADDRESSES, MAX_GROUP_NEURONS
+from noctule_fw.model.model_file import MAX_ADDRESSES, MAX_GROUP_NEURONS, MAX_GROWN_NEURONS, MAX_TAPS, TAP_BYTES
 from noctule_sim.kernels.arrays import Bytes, Integers
 
 PAPER_COLUMNS = 6
@@ -90,20 +91,57 @@ class Architecture:
     """The most times that the Main group runs on its own output."""
     bits: int = 4
     merge: Literal["sum", "vote"] = "sum"
+    is_grown: bool = False
+    """Only the first column has neurons, and each reads its own row. See `grown`."""
+    carry_shift: int = 0
+    """Unless it is 0, a decision starts from the last one's totals, shifted right by this."""
+    carry_ms: int = 0
+    """The time between the rows that the carry was learned on, or 0 if that is not known."""
+
+    @classmethod
+    def grown(
+        cls,
+        neurons: Sequence[Sequence[Threshold]],
+        classes: int,
+        bits: int = 4,
+        carry_shift: int = 0,
+        carry_ms: int = 0,
+    ) -> Self:
+        """Each neuron has as many taps as the others, and its first tap is the highest bit of its address."""
+        taps = len(neurons[0])
+        cells = tuple(Threshold(int(source), int(level)) for neuron in neurons for source, level in neuron)
+        layer = tuple((0, right) for right in range(taps))
+        return cls(Matrix(cells, taps), classes, (layer,), (), 1, bits, "sum", True, carry_shift, carry_ms)
+
+    @property
+    def live_positions(self) -> range:
+        return range(0, len(self.matrix.cells), self.matrix.columns if self.is_grown else 1)
+
+    @property
+    def neurons(self) -> int:
+        return len(self.live_positions) * (len(self.pre) + len(self.main))
 
     @property
     def table_rows(self) -> int:
         addresses: int = sum(2 ** len(layer) for layer in self.pre)
         addresses += sum(self.classes ** len(layer) for layer in self.main)
-        return addresses * len(self.matrix.cells)
+        return addresses * len(self.live_positions)
 
     @property
     def table_bytes(self) -> int:
         return (self.table_rows * self.classes * self.bits + 7) // 8
 
     @property
+    def model_bytes(self) -> int:
+        """Tables, thresholds and wiring: all that recall needs. A grown network's wiring is its thresholds."""
+        offsets = 0 if self.is_grown else sum(map(len, self.pre + self.main))
+        return self.table_bytes + TAP_BYTES * len(self.matrix.cells) + 2 * offsets
+
+    @property
     def fits_file(self) -> bool:
         """Whether the layers are within the model file's limits."""
+        if self.is_grown:
+            return self.neurons <= MAX_GROWN_NEURONS and self.matrix.columns <= MAX_TAPS
         return all(
             len(group) * len(self.matrix.cells) <= MAX_GROUP_NEURONS
             and all(base ** len(layer) <= MAX_ADDRESSES for layer in group)
@@ -112,16 +150,16 @@ class Architecture:
 
     @cached_property
     def pre_group(self) -> Group:
-        return _wire(self.matrix, self.pre, 2)
+        return _wire(self.matrix, self.live_positions, self.pre, 2)
 
     @cached_property
     def main_group(self) -> Group:
-        return _wire(self.matrix, self.main, self.classes)
+        return _wire(self.matrix, self.live_positions, self.main, self.classes)
 
 
-def _wire(matrix: Matrix, layers: tuple[Layer, ...], base: int) -> Group:
-    positions = len(matrix.cells)
-    row, column = np.divmod(np.arange(positions), matrix.columns)
+def _wire(matrix: Matrix, live: range, layers: tuple[Layer, ...], base: int) -> Group:
+    positions = len(live)
+    row, column = np.divmod(np.array(live), matrix.columns)
     taps = np.full((positions, len(layers), max(map(len, layers), default=0)), -1, np.int32)
     for index, layer in enumerate(layers):
         down, right = np.array(layer).T

@@ -14,7 +14,17 @@ from noctule.files import write_whole
 from noctule.gcn.architecture import Architecture, GrayBit, Layer, Matrix, Threshold
 from noctule.gcn.model import Model, Sensor, SteeringClass
 from noctule_fw.model import network
-from noctule_fw.model.model_file import MAGIC, MAX_FILE_BYTES, PREAMBLE, TABLES_AT, VERSION, Header, ModelError
+from noctule_fw.model.model_file import (
+    GROWN,
+    LAYERED,
+    MAGIC,
+    MAX_FILE_BYTES,
+    PREAMBLE,
+    TABLES_AT,
+    TAP,
+    Header,
+    ModelError,
+)
 
 _VECTORS = 4
 
@@ -36,18 +46,23 @@ def load_model(path: Path | str) -> Model:
 def model_to_bytes(model: Model) -> bytes:
     score_bits = np.unpackbits(model.scores[..., None], axis=-1, count=model.architecture.bits, bitorder="little")
     tables = np.packbits(score_bits, bitorder="little").tobytes()
+    version = GROWN if model.architecture.is_grown else LAYERED
+    if version == GROWN:
+        tables += b"".join(struct.pack(TAP, *cell) for cell in model.architecture.matrix.cells)
     fields, inputs = _header_fields(model), _vector_inputs(model)
     # The firmware's recall is the definition, so it answers the test vectors, from a draft of the file.
-    draft = _assemble(tables, {**fields, "vectors": [[inputs[0], [0] * len(model.classes)]]}, {})
+    draft = _assemble(version, tables, {**fields, "vectors": [[inputs[0], [0] * len(model.classes)]]}, {})
     reference = network.Network(draft, Header(draft))
     vectors = [[row, reference.totals_for(row)] for row in inputs]
-    return _assemble(tables, {**fields, "vectors": vectors}, dict(model.notes))
+    return _assemble(version, tables, {**fields, "vectors": vectors}, dict(model.notes))
 
 
 def model_from_bytes(data: bytes) -> Model:
     network.from_bytes(data)
     header = Header(data)
-    cells = tuple(GrayBit(*cell) if cell[2] else Threshold(*cell[:2]) for cell in header.cells)
+    cells = tuple(
+        GrayBit(*cell) if cell[2] else Threshold(*cell[:2]) for cell in np.reshape(header.cells, (-1, 4)).tolist()
+    )
     architecture = Architecture(
         Matrix(cells, header.columns),
         len(header.classes),
@@ -56,6 +71,9 @@ def model_from_bytes(data: bytes) -> Model:
         header.passes,
         header.bits,
         "vote" if header.votes else "sum",
+        header.is_grown,
+        header.carry_shift,
+        header.carry_ms,
     )
     shape = (architecture.table_rows, architecture.classes, architecture.bits)
     tables = np.frombuffer(data, np.uint8, header.table_bytes, TABLES_AT)
@@ -86,10 +104,16 @@ def _header_fields(model: Model) -> dict[str, object]:
         return [{"name": name, key: "unknown" if angle is None else angle} for name, angle in pairs]
 
     architecture = model.architecture
-    return {
+    meanings = {
         "sensors": named(model.sensors, "angle_deg"),
         "signals": model.signals,
         "classes": named(model.classes, "steer_deg"),
+    }
+    if architecture.is_grown:
+        shape = {"neurons": architecture.neurons, "taps": architecture.matrix.columns, "bits": architecture.bits}
+        return {**meanings, **shape, "carry_shift": architecture.carry_shift, "carry_ms": architecture.carry_ms}
+    return {
+        **meanings,
         "columns": architecture.matrix.columns,
         "cells": architecture.matrix.cells,
         "bits": architecture.bits,
@@ -113,7 +137,7 @@ def _vector_inputs(model: Model) -> list[list[int]]:
     ]
 
 
-def _assemble(tables: bytes, fields: dict[str, object], notes: dict[str, object]) -> bytes:
+def _assemble(version: int, tables: bytes, fields: dict[str, object], notes: dict[str, object]) -> bytes:
     texts = [json.dumps(part, separators=(",", ":"), ensure_ascii=False).encode() for part in (fields, notes)]
-    body = struct.pack(PREAMBLE, MAGIC, VERSION, len(tables), *map(len, texts)) + tables + b"".join(texts)
+    body = struct.pack(PREAMBLE, MAGIC, version, len(tables), *map(len, texts)) + tables + b"".join(texts)
     return body + struct.pack("<I", crc32(body))

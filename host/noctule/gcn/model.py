@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from noctule.errors import BadInput
 from noctule.gcn.architecture import Architecture
 from noctule_fw.control.state import NO_ECHO_MM
-from noctule_sim.kernels.arrays import Bytes
+from noctule_sim.kernels.arrays import Bytes, Integers
 
 _ROWS_AT_ONCE = 8192  # bounds the memory, whatever the log's length
 
@@ -49,13 +49,21 @@ class Model:
         return all(angle is not None for _, angle in (*self.sensors, *self.classes))
 
     def decide(self, inputs: NDArray[np.integer]) -> NDArray[np.intp]:
-        """The class index for each row of inputs: the sensors, then the signals."""
+        """The class index for each row of inputs: the sensors, then the signals. With a carry, the rows are a drive."""
+        from noctule.gcn.recall import carry_through
+
+        carried, winners = np.zeros(len(self.classes), np.int32), []
+        for start in range(0, len(inputs) or 1, _ROWS_AT_ONCE):
+            totals = self.totals(inputs[start : start + _ROWS_AT_ONCE])
+            carry_through(totals, self.architecture.carry_shift, carried)
+            winners.append(totals.argmax(axis=1))
+        return np.concatenate(winners)
+
+    def totals(self, inputs: NDArray[np.integer]) -> Integers:
+        """[row, class], with no carry."""
         from noctule.gcn.recall import class_totals
 
-        parts = (inputs[start : start + _ROWS_AT_ONCE] for start in range(0, len(inputs) or 1, _ROWS_AT_ONCE))
-        totals = [class_totals(self.architecture, self.scores, self.architecture.matrix.encode(part)) for part in parts]
-        winners: NDArray[np.intp] = np.concatenate(totals).argmax(axis=1)
-        return winners
+        return class_totals(self.architecture, self.scores, self.architecture.matrix.encode(inputs))
 
     def classify(self, distances_mm: ArrayLike) -> NDArray[np.intp]:
         """The class index for each row of distances, with every signal at zero."""

@@ -23,6 +23,17 @@ def class_totals(architecture: Architecture, scores: Bytes, symbols: Bytes) -> I
     return main_totals if votes else main_totals + totals
 
 
+@kernel()
+def carry_through(totals: Integers, shift: int, carried: Integers) -> None:
+    """Let each row start from the one before it, in place. `carried` holds the totals before the first, and then after
+    the last.
+    """
+    for row in range(len(totals) if shift else 0):
+        for label in range(len(carried)):
+            totals[row, label] += carried[label] >> shift
+            carried[label] = totals[row, label]
+
+
 def run_group(
     group: Group, scores: Bytes, symbols: Bytes, votes: bool, *, passes: int = 1, find_winners: bool = True
 ) -> tuple[Integers, Bytes]:

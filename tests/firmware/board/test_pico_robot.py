@@ -54,10 +54,10 @@ pilot.Pilot.drive = drive
 """
 # This image has no radio, so the console stands in for one.
 KEYED_CONSOLE = """
-from noctule_fw.board.hardware import Hardware
+from noctule_fw.board.hardware import Chip
 from noctule_fw.link.keyed_channel import KeyedChannel
 from noctule_fw.service.loop import Loop
-hardware = Hardware()
+hardware = Chip()
 hardware.console.connection = 1
 loop = Loop(hardware, b'')
 loop.start()
@@ -207,10 +207,8 @@ def test_a_restart_by_the_watchdog_after_a_clean_stop_is_no_fault(pico):
     pico.run(1000)
     enter_raw_repl(pico)
     assert evaluate(pico, "__import__('machine').reset_cause() == __import__('machine').WDT_RESET")
-    execute(pico, "from noctule_fw.board.hardware import Hardware")
-    assert not evaluate(pico, "Hardware().watchdog.caused_reset") and not evaluate(
-        pico, "'fault' in Hardware().files.names()"
-    )
+    execute(pico, "from noctule_fw.board.hardware import Chip")
+    assert not evaluate(pico, "Chip().watchdog.caused_reset") and not evaluate(pico, "'fault' in Chip().files.names()")
     pico.send(b"\x02")
 
 
@@ -261,6 +259,6 @@ def test_an_exception_lowers_the_pins_at_once_and_a_hang_is_ended_by_the_watchdo
     enter_raw_repl(pico)
     execute(
         pico,
-        "from noctule_fw.board.hardware import Hardware\nfrom noctule_fw.storage.faults import Faults\nh = Hardware()",
+        "from noctule_fw.board.hardware import Chip\nfrom noctule_fw.storage.faults import Faults\nh = Chip()",
     )
     assert evaluate(pico, "Faults(h.files, h.watchdog.caused_reset).reason") == "the watchdog reset the board"

@@ -73,7 +73,7 @@ def test_every_writer_tries_its_destination_before_the_work(noctule, tmp_path, m
         assert outcome.err.count("\n") == 1
         return outcome.refusal()
 
-    assert refusal(out) == f"{written} exists; give another --out, or --force to replace it."
+    assert refusal(out) == f"{written} exists; give another name, or --force to replace it."
     assert "not standard output" in refusal("-")
     assert refusal(f"{written}/{out}").startswith(f"Cannot write {written}/{out}")
     Path(written).chmod(0o444)

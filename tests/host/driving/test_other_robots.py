@@ -13,7 +13,8 @@ from tools.bench_driving import ROBOTS
 
 
 @pytest.mark.parametrize(("name", "fewest_cells"), [("500 mm/s", 60), ("800 mm/s", 60), ("big", 53), ("lagging", 45)])
-def test_a_faster_bigger_or_slower_witted_robot_wanders_safely(name, fewest_cells):
+def test_a_faster_bigger_or_lagging_robot_wanders_safely(name, fewest_cells):
+    """600 rooms tell 1% from a fixed guard's 2 to 20%. The benchmark has the finer figures."""
     trial = Environments(World(), ROBOTS[name], 0).trial(Split.VALIDATION, range(600), ("clutter",), wander=True)
     figures = rates(trial.run(model_driver(load_model(PRETRAINED_MODEL), ROBOTS[name])))
-    assert figures["collision_rate"] <= 0.005 and figures["cells_visited"] > fewest_cells
+    assert figures["collision_rate"] <= 0.01 and figures["cells_visited"] > fewest_cells

@@ -108,7 +108,7 @@ def test_wrong_tables_fail_the_test_vectors():
 
 @pytest.mark.parametrize(
     ("data", "cause"),
-    [(resealed(version=2), "needs a newer Noctule"), (b"", "not a Noctule model"), (b"1,2\n", "not a Noctule model")],
+    [(resealed(version=3), "needs a newer Noctule"), (b"", "not a Noctule model"), (b"1,2\n", "not a Noctule model")],
 )
 def test_the_command_line_names_the_file_and_the_cause(noctule, tmp_path, data, cause):
     (tmp_path / "m.gcn").write_bytes(data)

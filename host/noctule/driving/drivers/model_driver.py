@@ -8,6 +8,7 @@ import numpy as np
 from noctule.driving.drivers.tracking import Wires, can_track, follow, in_lanes, new_tracks, new_trail, recount, wire
 from noctule.errors import BadInput
 from noctule.gcn.model import Model
+from noctule_fw.model.model_file import slots_a_row
 from noctule_fw.robot.pilot import CannotDrive, input_sources, steering_angles
 from noctule_sim.kernels.arrays import Integers, Singles
 from noctule_sim.sonar.observations import Controller, Observations
@@ -38,10 +39,18 @@ class RecallDriver:
     model: Model
     sources: Sequence[int]
     angles_deg: Integers
+    carry_slots: int
 
     def __call__(self, seen: Observations) -> Integers:
         steer_deg = np.zeros(len(seen.state), np.int32)
-        steer_deg[seen.running] = self.angles_deg[self.model.decide(seen.state[seen.running][:, self.sources])]
+        totals = self.model.totals(seen.state[seen.running][:, self.sources])
+        if shift := self.model.architecture.carry_shift:
+            carried = seen.memory.setdefault("carried", np.zeros((len(seen.state), totals.shape[1]), np.int32))
+            totals += carried[seen.running] >> shift
+            seen.memory["slots"] = seen.memory.get("slots", 0) + 1
+            if seen.memory["slots"] % self.carry_slots == 0:
+                carried[seen.running] = totals
+        steer_deg[seen.running] = self.angles_deg[totals.argmax(axis=1)]
         return steer_deg
 
 
@@ -54,4 +63,4 @@ def model_driver(model: Model, robot: Robot, name: str = "The model") -> Control
         raise BadInput(f"{name} {error}.") from None
     if can_track(model.architecture):
         return TableDriver(wire(model.architecture, sources), in_lanes(model.scores), angles_deg)
-    return RecallDriver(model, sources, angles_deg)
+    return RecallDriver(model, sources, angles_deg, slots_a_row(model.architecture.carry_ms, robot.slot_ms))

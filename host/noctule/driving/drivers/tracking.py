@@ -54,6 +54,7 @@ def can_track(architecture: Architecture) -> bool:
     return (
         architecture.merge == "sum"
         and not architecture.main
+        and not architecture.carry_shift
         and max(map(len, architecture.pre)) <= MAX_OFFSETS
         and all(isinstance(cell, Threshold) for cell in architecture.matrix.cells)
     )
