@@ -5,7 +5,12 @@ from typing import Any
 
 from noctule.cli.output import print_table
 
-_LABELS = {"rule": "hand-written rule", "tree": "decision tree", "guard_off": "  the same, with its guard off"}
+_LABELS = {
+    "rule": "hand-written rule",
+    "tree": "decision tree",
+    "straight": "always ahead, with the guard",
+    "guard_off": "  the same, with its guard off",
+}
 
 
 def print_driving_score(figures: Mapping[str, Any], name: str, place: str) -> None:

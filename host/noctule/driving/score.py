@@ -16,12 +16,12 @@ from noctule.errors import BadInput
 from noctule.gcn.model import Model
 from noctule.progress import Report, silent
 from noctule.runs.jobs import workers
-from noctule_sim.kernels.arrays import Floats
+from noctule_sim.kernels.arrays import Floats, Integers
 from noctule_sim.rooms.room import Room
 from noctule_sim.rooms.scenery import Scenery
 from noctule_sim.rooms.suites import Split
 from noctule_sim.sonar.bodies import COLLISION, GOAL, OUTCOMES, TIME_OUT, draw_noise
-from noctule_sim.sonar.observations import Controller
+from noctule_sim.sonar.observations import Controller, Observations
 from noctule_sim.sonar.rule import Rule
 from noctule_sim.sonar.runs import Trial, interval_95, rates
 from noctule_sim.sonar.world import World
@@ -29,7 +29,7 @@ from noctule_sim.spec.physics import STRESSES
 from noctule_sim.spec.robot import Robot
 
 MAX_RUNS = 100_000
-BASELINES = ("guard_off", "rule", "tree")
+BASELINES = ("guard_off", "rule", "tree", "straight")
 USUAL = "usual"
 SUBJECT = "driver"
 _RUNS_A_JOB = 250
@@ -163,14 +163,21 @@ def _baseline(name: str, driver: Controller, environments: Environments) -> Cont
         return Contender(Rule())
     if name == "guard_off":
         return Contender(driver, guarded=False)
+    if name == "straight":
+        return Contender(_straight)
     if name != "tree":
-        raise BadInput(f"There is no baseline {name!r}; choose from rule, tree and guard_off.")
+        raise BadInput(f"There is no baseline {name!r}; choose from {', '.join(BASELINES)}.")
     # The tree learns in ordinary training rooms, from the driver unless the rule drives them far better.
     trials = environments.demonstration_trials(_TREE_ROOMS)
     trial = replace(trials[0], noise=trials[0].noise[: _TREE_ROOMS // 2])
     own_rate, rule_rate = (rates(trial.run(teacher, slots=2))["goal_rate"] for teacher in (driver, Rule()))
     teacher = Rule() if rule_rate > own_rate + _LOST_IN_COPYING_THE_RULE else driver
     return Contender(grow_tree(teacher, trials, _TREE_EXAMPLES, environments.seed))
+
+
+def _straight(seen: Observations) -> Integers:
+    """It leaves all turning to the guard. A driver that does no better has learned nothing."""
+    return np.zeros(len(seen.state), np.int32)
 
 
 def _drive(

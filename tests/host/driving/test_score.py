@@ -96,13 +96,23 @@ def test_the_default_model_beside_its_baselines(noctule, tmp_path):
     assert "s.csv exists" in noctule("score", "default", "--out", "s.csv").refusal()
 
 
+def test_the_straight_baseline_is_a_driver_that_never_steers(noctule, tmp_path):
+    (tmp_path / "mine.py").write_text("def drive(seen): return 0")
+    options = ["--rooms", 4, "--wander", "--set=time_limit_s=20"]
+    ahead = noctule("score", "--driver", "mine.py:drive", *options, "--alone", "--json").json
+    figures = noctule("score", "default", *options, "--json").json
+    assert figures["baselines"]["straight"] | {"runs": 4, "baselines": {}} == ahead
+    assert ahead["blocked_share"] > figures["blocked_share"]
+    assert "always ahead, with the guard" in noctule("score", "default", *options).out
+
+
 def test_models_are_compared_in_the_same_rooms(noctule):
     save_model(rule_model((30, 0, -30)), "rule")  # known by its bytes, and named like a baseline
     options = ["--rooms", 12, "--set=time_limit_s=25", "--json"]
     both = noctule("score", "default", "rule", *options, "--out", "both").json
     models = both.pop("models")
     first, second = (noctule("score", name, *options, "--alone").json for name in ("default", "rule"))
-    assert both | {"baselines": {}} == first and list(both["baselines"]) == ["guard_off", "rule", "tree"]
+    assert both | {"baselines": {}} == first and list(both["baselines"]) == ["guard_off", "rule", "tree", "straight"]
     assert list(models) == ["default", "rule (2)"]
     assert models["rule (2)"]["distance_m"] == second["distance_m"] != first["distance_m"]
     rows = list(csv.DictReader(Path("both/rooms.csv").read_text().splitlines()))
