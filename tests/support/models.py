@@ -11,12 +11,14 @@ from noctule.gcn.model import Model, Sensor, SteeringClass
 FAN_DEG = (90, 60, 30, 0, -30, -60, -90)
 
 
-def random_model(seed=0, sensors=3, shape=(4, 3), classes=3, pre=(3, 2), main=(), passes=1, bits=4, merge="sum"):
+def random_model(
+    seed=0, sensors=3, shape=(4, 3), classes=3, pre=(3, 2), main=(), passes=1, bits=4, merge="sum", gray_share=0.25
+):
     rng = np.random.default_rng(seed)
 
     def cell():
         source = int(rng.integers(sensors))
-        if rng.random() < 0.25:
+        if rng.random() < gray_share:
             return GrayBit(source, 70, 6, int(rng.integers(6)))
         return Threshold(source, int(rng.integers(-50, 3000)))
 

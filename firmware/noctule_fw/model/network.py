@@ -4,41 +4,39 @@ from array import array
 
 from noctule_fw.control.state import NO_ECHO_MM
 from noctule_fw.model.memory import Memory
-from noctule_fw.model.model_file import TABLES_AT, Header, ModelError
+from noctule_fw.model.model_file import MAX_TAPS, TABLES_AT, Header, ModelError, slots_a_row
 from noctule_fw.storage.folder import read_file
 
 try:
-    from noctule_fw.model import recall_viper as recall
+    from noctule_fw.model import sums_viper as sums
 except (ImportError, SyntaxError):  # CPython, or a port built without viper
-    from noctule_fw.model import recall  # type: ignore[no-redef, unused-ignore]
+    sums = None  # type: ignore[assignment, unused-ignore]
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Sequence
+    from collections.abc import Sequence
+    from typing import Any
+
+    from noctule_fw.interfaces import Engine
+
+_SPARE_BYTES = 8192  # the quick tables take a word a cell, and may take this much more than the file's
 
 
 class Network:
-    """Holds every buffer that recall needs, so that a decision allocates nothing."""
+    """Holds every buffer that recall needs, so that a decision allocates nothing.
+
+    A model with a carry starts each decision from the last one, so it takes its calls for the rows of one drive.
+    """
 
     def __init__(self, data: "bytes | bytearray", header: Header) -> None:
         self.sensors = header.sensors
         self.signals = header.signals
         self.classes = header.classes
-        self.inputs = array("h", [0] * (len(header.sensors) + len(header.signals)))
-        self.totals = array("i", [0] * 50)  # the classes' totals, then the kernels' scratch space
-        self._main_totals = array("i", self.totals)
-        self._data = data
-        self._carry_shift = header.carry_shift
-        self._carried = [0] * len(header.classes)
-        self._votes = header.votes
-        self._passes = header.passes if header.main else 0
-        self._positions = header.positions
-        self._cells = header.cells
-        self._symbols = bytearray(2 * self._positions)
-        main_bit = 8 * TABLES_AT + header.group_bits(header.pre, 2)
-        self._pre = _plan(header, header.pre, 2, 8 * TABLES_AT)
-        self._main = _plan(header, header.main, len(header.classes), main_bit)
+        self.examples = [array("h", inputs) for inputs, _ in header.vectors]
+        self._carry_ms, self._carry_holds = header.carry_ms, 1
         self._memory = Memory(header.sensors, header.signals) if header.signals else None
+        self.engine, self.inputs = _engine_for(data, header)
+        self._quick_sensors = -1 if isinstance(self.inputs, array) else len(header.sensors)
 
     def predict(self, distances_mm: "Sequence[float | None]", bearing_deg: int = 0, elapsed_ms: int = 30) -> str:
         """The name of the class for one distance a sensor. None, zero or less means no echo.
@@ -56,12 +54,15 @@ class Network:
         return name
 
     def classify(self, distances_mm: "Sequence[float | None]") -> int:
-        """The index in `classes`, with every signal at zero, so that no answer depends on an earlier one."""
-        self._take(distances_mm)
-        if self.signals:
-            for index in range(len(distances_mm), len(self.inputs)):
-                self.inputs[index] = 0
-        return self.decide()
+        """The index in `classes`, with every signal at zero."""
+        try:
+            if len(distances_mm) != self._quick_sensors:
+                self._take(distances_mm)
+            else:
+                self.engine.take(distances_mm)  # type: ignore[attr-defined]
+        except TypeError:  # the quick way is for whole numbers
+            self._take(distances_mm)
+        return self.engine.recall()
 
     def _take(self, distances_mm: "Sequence[float | None]") -> None:
         if len(distances_mm) != len(self.sensors):
@@ -71,38 +72,40 @@ class Network:
         for distance in distances_mm:
             inputs[index] = whole(distance) if distance and 0 < distance < NO_ECHO_MM else NO_ECHO_MM
             index += 1  # noqa: SIM113 (enumerate allocates)
+        for signal in range(len(distances_mm), len(inputs)):
+            inputs[signal] = 0
 
     def decide(self) -> int:
         """The index of the class for whatever `inputs` holds."""
-        symbols, totals, classes = self._symbols, self.totals, len(self.classes)
-        recall.encode(self._cells, self.inputs, symbols, self._positions)
-        recall.run_group(self._pre, self._data, symbols, totals)
-        if self._passes:
-            for _ in range(self._passes):
-                if not recall.run_group(self._main, self._data, symbols, self._main_totals):
-                    break
-            for label in range(classes):
-                totals[label] = self._main_totals[label] + (0 if self._votes else totals[label])
-        if self._carry_shift:
-            for label in range(classes):
-                totals[label] += self._carried[label] >> self._carry_shift
-                self._carried[label] = totals[label]
-        winner: int = recall.best(totals, 0, classes)
-        return winner
+        return self.engine.recall()
+
+    def pace(self, step_ms: int) -> None:
+        """Decisions come this often from now on, so a carry is held until it is as old as in the model's log."""
+        self._carry_holds = slots_a_row(self._carry_ms, step_ms)
+        self.engine.hold_carry(self._carry_holds)
+
+    def set_inputs(self, inputs: "Sequence[int]") -> None:
+        for index, value in enumerate(inputs):
+            self.inputs[index] = value
 
     def decide_for(self, inputs: "Sequence[int]") -> int:
-        """As `decide`, for other inputs than its own."""
-        kept, self.inputs = self.inputs, array("h", inputs)
+        """As `decide`, for the next row of a log."""
+        self.set_inputs(inputs)
+        self.engine.hold_carry(1)
         winner = self.decide()
-        self.inputs = kept
+        self.engine.hold_carry(self._carry_holds)
         return winner
 
+    def forget(self) -> None:
+        """The next decision has nothing to carry."""
+        self.engine.forget()
+
     def totals_for(self, inputs: "Sequence[int]") -> list[int]:
-        """Each class's total, which is what a test vector records."""
-        self._carried = [0] * len(self.classes)
+        """Each class's total with no carry, which is what a test vector records."""
+        self.forget()
         self.decide_for(inputs)
-        self._carried = [0] * len(self.classes)
-        return list(self.totals[: len(self.classes)])
+        self.forget()
+        return self.engine.totals()
 
 
 def from_bytes(data: "bytes | bytearray") -> Network:
@@ -119,24 +122,22 @@ def load(path: str) -> Network:
     return from_bytes(read_file(path))
 
 
-def _plan(header: Header, layers: list[list[list[int]]], base: int, table_bit: int) -> "array[int]":
-    """Eight settings, then each neuron's count of addresses, count of taps, and tapped positions."""
-    positions = len(header.live_positions())
-    # Sums that no Main group reads need no merge at each position, and one merge of all is much quicker.
-    merges = positions if header.votes or header.main else 1
-    neurons = len(layers) * positions // merges
-    settings = (merges, neurons, base, len(header.classes), header.bits, int(header.votes))
-    # Made at its full size, since a growing array fragments a small heap.
-    plan = array("H", range(8 + positions * sum(2 + len(layer) for layer in layers)))
-    for at, number in enumerate(settings + (table_bit & 0x7FFF, table_bit >> 15)):
-        plan[at] = number
-    for at, number in enumerate(_neurons(header, layers, base), 8):
-        plan[at] = number
-    return plan
+def is_quick(most_taps: int, cells: int, classes: int, table_bytes: int) -> bool:
+    """Whether a board with viper decides in one call, given that the network only sums neurons on thresholds."""
+    return most_taps <= MAX_TAPS and 4 * cells * ((classes + 7) // 8) <= 2 * table_bytes + _SPARE_BYTES
 
 
-def _neurons(header: Header, layers: list[list[list[int]]], base: int) -> "Iterator[int]":
-    for taps in header.neurons(layers):
-        yield base ** len(taps)
-        yield len(taps)
-        yield from taps
+def _engine_for(data: "bytes | bytearray", header: Header) -> "tuple[Engine, Any]":
+    """An engine and its inputs."""
+    only_sums = not (header.votes or header.main or any(header.cells[4 * at + 2] for at in range(header.positions)))
+    classes, most_taps = len(header.classes), max(len(layer) for layer in header.pre)
+    cells = header.group_bits(header.pre, 2) // (classes * header.bits)
+    if sums and only_sums and is_quick(most_taps, cells, classes, header.table_bytes):
+        try:
+            return sums.new_engine(memoryview(data)[TABLES_AT:], header)  # type: ignore[no-any-return, unused-ignore]
+        except MemoryError:  # the other engine reads the tables where they lie
+            pass
+    from noctule_fw.model.groups import GroupsEngine  # only now, since its code takes 8 KB of the heap
+
+    inputs = array("h", [0] * (len(header.sensors) + len(header.signals)))
+    return GroupsEngine(data, header, inputs), inputs

@@ -1,6 +1,6 @@
 """Recall in plain Python: the definition, and what a port without viper runs.
 
-`recall_viper.py` is its fast twin on a board, and `network.py` lays out the buffers that both use.
+`recall_viper.py` is its fast twin on a board, and `groups.py` lays out the buffers that both use.
 """
 
 TYPE_CHECKING = False

@@ -21,7 +21,8 @@ class Driver:
         self.angles_deg: list[int] = [sonar["angle_deg"] for sonar in settings["sonars"]]
         self.overridden = False
         self._pilot = Pilot(settings)
-        self._pilot.use(network.load(model_path))
+        self._model = network.load(model_path)
+        self._pilot.use(self._model)
         self._round_ms: int = min(settings["round_ms"], settings["stale_ms"])
         self._lag_ms: int = settings["reaction_ms"] - settings["round_ms"] - settings["slot_ms"]
 
@@ -38,6 +39,7 @@ class Driver:
         elapsed_ms = round(elapsed_ms) if 0 <= elapsed_ms < MAX_AGE_MS else MAX_AGE_MS
         # A slow loop reacts late, so the guard lowers its speed to match.
         pilot.config[REACTION_MS] = max(self._round_ms, elapsed_ms) + elapsed_ms + self._lag_ms
+        self._model.pace(elapsed_ms)
         for start_ms in range(0, max(elapsed_ms, 1), MAX_STEP_MS):
             pilot.begin_slot(min(MAX_STEP_MS, elapsed_ms - start_ms))
         for sonar, distance_mm in enumerate(distances_mm):

@@ -73,6 +73,7 @@ class Pilot:
             angles_deg = self.config[at.ANGLE_DEG : at.ANGLE_DEG + len(self.names)]
             self._sources = array("i", input_sources(network.sensors, network.signals, angles_deg))
             self._steering_deg = steering_angles(network.classes)
+            network.pace(self.slot_ms)
             self.network = network
 
     def begin_slot(self, elapsed_ms: int) -> int:
@@ -109,7 +110,7 @@ class Pilot:
             raise CannotDrive("is missing; flash one")
         slot.take_bearing(self.state, self.config, bearing_deg)
         signals.fill_inputs(network.inputs, self.state, self._sources)
-        self.label = network.decide()
+        self.label = network.engine.recall()
         return self._steering_deg[self.label]
 
     def drive(self, steer_deg: int) -> bool:

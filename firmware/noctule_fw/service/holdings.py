@@ -18,6 +18,7 @@ NAMES = {MODEL: "model", CONFIG: "robot", KEY: "key"}
 class Holdings:
     def __init__(self, hardware: "Hardware") -> None:
         self.network: network.Network | None = None
+        self.decision_us: int | None = None
         self.config: dict[str, Any] | None = None
         self.key: bytes | None = None
         self.checksums: dict[str, int] = {}
@@ -59,9 +60,21 @@ class Holdings:
         self.problems.pop(NAMES[item], "")
         self._hardware.collect()
 
+    def _timed(self, model: network.Network) -> int | None:
+        """The mean of a decision on each test vector in turn. A virtual clock cannot tell."""
+        clock, engine, total_us = self._hardware.clock, model.engine, 0
+        for example in model.examples:
+            model.set_inputs(example)
+            before_us, started_us = clock.ticks_us(), clock.ticks_us()
+            engine.recall()
+            total_us += clock.ticks_diff(clock.ticks_us(), started_us) - clock.ticks_diff(started_us, before_us)
+        model.forget()
+        return total_us // len(model.examples) or None
+
     def _take(self, item: int, data: bytearray) -> None:
         if item == MODEL:
             self.network = network.from_bytes(data)
+            self.decision_us = self._timed(self.network)
         elif item == CONFIG:
             self.config = robot_file.parse(data, self._hardware.kind)
         else:

@@ -95,6 +95,8 @@ class Station:
             self.lost(self.watcher)
         if is_wanted:
             self.watcher = channel
+            if self.holdings.network and not self.is_armed():
+                self.holdings.network.forget()
             self.heard_at_ms = self.hardware.clock.ticks_ms()
 
     def _arm(self, channel: Channel, mode: int) -> None:
@@ -110,6 +112,8 @@ class Station:
         size = struct.calcsize(row)
         if len(payload) % size or self.is_armed():
             raise Refusal("it is driving" if self.is_armed() else "the rows do not fit its model")
+        if not payload:  # the rows that follow are a new drive
+            network.forget()
         return bytes([network.decide_for(struct.unpack_from(row, payload, at)) for at in range(0, len(payload), size)])
 
     def _read(self, item: int, offset: int) -> bytes:
@@ -131,6 +135,7 @@ class Station:
             "checksums": self.holdings.checksums,
             "problems": self.holdings.problems,
             "classes": [name for name, _ in network.classes] if network else [],
+            "decision_us": self.holdings.decision_us if network else None,
             "signals": network.signals if network else [],
             "cannot_drive": robot.model_problem if robot else "",
             "fault": self.faults.reason,

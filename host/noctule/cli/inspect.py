@@ -97,17 +97,25 @@ def _inspect_model(path: Path, out: Path | None, as_json: bool) -> None:
             "passes": shape.passes,
             "bits": shape.bits,
             "merge": shape.merge,
+            "neurons": shape.neurons,
+            "carry_shift": shape.carry_shift,
         }
-        sizes = {"table_bytes": shape.table_bytes, "file_bytes": path.stat().st_size, "decision_us": time_us}
+        sizes = {"table_bytes": shape.table_bytes, "model_bytes": shape.model_bytes}
+        sizes |= {"file_bytes": path.stat().st_size, "decision_us": time_us}
         meanings = {"classes": model.class_names, "steer_deg": dict(model.classes), "sensors": dict(model.sensors)}
         print_json({**sizes, **meanings, "signals": model.signals, "matrix": [matrix.rows, matrix.columns], **layers})
         return
-    print(f"{shape.table_bytes:,} bytes of tables, in a file of {path.stat().st_size:,}.")
-    print(f"A decision takes about {time_us / 1000:.2f} ms on a Pico.")
-    print(f"Matrix {matrix.rows} × {matrix.columns}, {shape.bits}-bit cells, merged by {shape.merge}.")
-    for group, members in (("Pre", shape.pre), (f"Main (passes: {shape.passes})", shape.main)):
-        for number, layer in enumerate(members, 1):
-            print(f"{group} layer {number} reads offsets {' '.join(f'({down},{right})' for down, right in layer)}")
+    print(f"{shape.table_bytes:,} bytes of tables, and {shape.model_bytes:,} with their thresholds and wiring.")
+    print(f"A decision takes about {time_us:,} µs on a Pico, from a list of distances.")
+    if shape.is_grown:
+        print(f"{shape.neurons} grown neurons of {matrix.columns} taps each, with {shape.bits}-bit scores.")
+    else:
+        print(f"Matrix {matrix.rows} × {matrix.columns}, {shape.bits}-bit cells, merged by {shape.merge}.")
+        for group, members in (("Pre", shape.pre), (f"Main (passes: {shape.passes})", shape.main)):
+            for number, layer in enumerate(members, 1):
+                print(f"{group} layer {number} reads offsets {' '.join(f'({down},{right})' for down, right in layer)}")
+    if shape.carry_shift:
+        print(f"Each decision starts from 1/{1 << shape.carry_shift} of the last one's totals.")
     for heading, pairs in (("Sensor", model.sensors), ("Class", model.classes)):
         print()
         print_table([heading, "degrees left"], ([name, "unknown" if angle is None else angle] for name, angle in pairs))

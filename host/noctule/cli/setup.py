@@ -93,6 +93,7 @@ def check(
             print_table(["Sonar", "Trig", "Echo", "status", "mm"], rows, text_columns=4)
             model = with_flags(status["cannot_drive"]) or "can drive"
             lines = ["", f"The model {model}."]
+            lines += [f"A decision takes {status['decision_us']} µs."] if status["decision_us"] else []
             lines += [f"Last stop: {status['stop_reason']}."] if status["stop_reason"] else []
             lines += problems or ["No fault was found in the sonars."]
             lines += [WHEELS_UNMEASURED] if is_unmeasured(session.config) and not wheels else []

@@ -111,6 +111,7 @@ class Board:
         """As `Model.decide`, computed on the board."""
         rows_at_once = protocol.MAX_PAYLOAD_BYTES // (2 * inputs.shape[1])
         answers: list[int] = []
+        self.link.request(protocol.PREDICT)  # with no rows, it forgets what it would carry
         for start in range(0, len(inputs), rows_at_once):
             rows = inputs[start : start + rows_at_once].astype("<i2").tobytes()
             answers += self.link.request(protocol.PREDICT, rows, _CHECKING_PATIENCE_S / 2)

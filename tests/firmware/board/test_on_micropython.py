@@ -3,27 +3,42 @@
 import ast
 import json
 import subprocess
+from contextlib import chdir
+from dataclasses import replace
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
+from hypothesis import strategies as st
 
+from noctule.gcn.architecture import Architecture
 from noctule.gcn.file import model_to_bytes
 from noctule.gcn.recall import class_totals
 from noctule.link.bundle import for_the_board, package_files, sources
-from tests.support.models import any_model, random_model, random_rows
+from tests.support.models import any_model, grown_model, random_model, random_rows
 from tests.support.robots import write_firmware
 
-ALLOCATES_NOTHING = """
-import json, micropython, sys
+RECALL = """
+import json
 from noctule_fw.model import network
 model, rows = network.load("model.gcn"), json.load(open("rows.json"))
 totals = [model.totals_for(row) for row in rows]
-if "viper" in network.recall.__name__:
-    row = rows[0]
+answers = [model.classify(row) for row in rows] + [model.classify([mm + 0.25 for mm in row]) for row in rows]
+answers += [model.classify([no_echo] * len(rows[0])) for no_echo in (None, 0, -5, 99999)]
+model.engine.hold_carry(3)
+for row in rows:
+    model.set_inputs(row)
+    answers += [model.decide(), model.decide()]
+"""
+ALLOCATES_NOTHING = """
+import micropython, sys
+groups, row = sys.modules.get("noctule_fw.model.groups"), rows[0]
+engine = groups.recall.__name__ if groups else "sums_viper"
+if "viper" in engine:
     micropython.heap_lock()
     model.predict(row)
     micropython.heap_unlock()
-print(json.dumps([network.recall.__name__, totals]))
+print(json.dumps([engine, totals, answers]))
 """
 
 
@@ -38,11 +53,15 @@ def run(micropython, folder, code):
     return result.stdout
 
 
-def recall(micropython, root, model):
-    rows = random_rows(model)
+def recall(micropython, root, model, rows=None):
+    rows = random_rows(model) if rows is None else rows
     (root / "model.gcn").write_bytes(model_to_bytes(model))
     (root / "rows.json").write_text(json.dumps(rows.tolist()))
-    kernels, totals = json.loads(run(micropython, root, ALLOCATES_NOTHING))
+    kernels, totals, answers = json.loads(run(micropython, root, RECALL + ALLOCATES_NOTHING))
+    plain = {}
+    with chdir(root):
+        exec(RECALL, plain)
+    assert answers == plain["answers"] and answers[: len(rows)] == model.decide(rows).tolist()
     assert totals == class_totals(model.architecture, model.scores, model.architecture.matrix.encode(rows)).tolist()
     return kernels
 
@@ -50,7 +69,7 @@ def recall(micropython, root, model):
 @settings(max_examples=150)
 @given(any_model)
 def test_viper_equals_numba_and_allocates_nothing(micropython, board_root, model):
-    assert recall(micropython, board_root, model) == "noctule_fw.model.recall_viper"
+    assert recall(micropython, board_root, model).endswith("_viper")
 
 
 @pytest.mark.parametrize("classes", [8, 16])
@@ -60,9 +79,29 @@ def test_the_largest_sums_do_not_spill_between_lanes(micropython, board_root, cl
     assert "viper" in recall(micropython, board_root, model)
 
 
+@pytest.mark.parametrize("classes", [8, 16])
+def test_the_largest_grown_sums_do_not_spill_either(micropython, board_root, classes):
+    model = grown_model(neurons=1024, taps=1, classes=classes, carry_shift=1)
+    model.scores[:] = 15
+    assert recall(micropython, board_root, model).endswith("sums_viper")
+
+
+@pytest.mark.parametrize("level", [-32768, 32766, 32767])
+def test_a_tap_at_either_end_of_the_range_is_crossed_rightly(micropython, board_root, level):
+    model = grown_model(sensors=1, neurons=1, taps=1)
+    model = replace(model, architecture=Architecture.grown([[(0, level)]], 4))
+    assert recall(micropython, board_root, model, np.array([[32767], [1], [32766], [32767]])).endswith("sums_viper")
+
+
+@given(st.integers(0, 1000), st.lists(st.integers(1, 5), min_size=1, max_size=3), st.integers(2, 16))
+def test_layers_of_thresholds_from_a_format_1_file_take_the_quick_way(micropython, board_root, seed, pre, classes):
+    model = random_model(seed, pre=pre, classes=classes, gray_share=0)
+    assert recall(micropython, board_root, model).endswith("sums_viper")
+
+
 def test_a_port_without_viper_runs_the_plain_twin(micropython, tmp_path):
-    viper = write_firmware(tmp_path) / "noctule_fw/model/recall_viper.py"
-    viper.write_text(viper.read_text().replace("@micropython.viper", "@micropython.absent"))
+    for viper in write_firmware(tmp_path).rglob("*_viper.py"):
+        viper.write_text(viper.read_text().replace("@micropython.viper", "@micropython.absent"))
     assert recall(micropython, tmp_path, random_model(main=(2,), passes=3)) == "noctule_fw.model.recall"
 
 

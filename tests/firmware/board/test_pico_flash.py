@@ -13,7 +13,7 @@ from noctule.gcn.cost import decision_us
 from noctule.gcn.file import model_to_bytes, save_model
 from noctule.gcn.model import SteeringClass
 from tests.support.drives import write_log
-from tests.support.models import random_model, random_rows
+from tests.support.models import grown_model, random_model, random_rows
 from tools.pico_repl import enter_raw_repl, evaluate, execute, time_decisions, write_files
 
 MODEL = replace(random_model(main=(1,)), classes=tuple(map(SteeringClass, ("links", "früh 🦇", "'\"\\"))))
@@ -106,6 +106,9 @@ def test_an_exported_model_predicts_with_no_firmware(exported):
     [
         random_model(sensors=7, shape=(7, 4), classes=4, pre=(5,), bits=1),
         random_model(sensors=24, shape=(8, 4), classes=7, pre=(3, 2, 1)),
+        random_model(sensors=7, shape=(7, 4), classes=7, pre=(3, 5), gray_share=0),
+        grown_model(sensors=7, neurons=5),
+        grown_model(sensors=24, neurons=40, classes=11, bits=2, carry_shift=2),
         random_model(sensors=1, shape=(4, 4), classes=16, pre=(2, 4)),
         random_model(shape=(8, 4), classes=11, pre=(3, 3), bits=2),
         random_model(shape=(4, 4), classes=5, main=(2,), passes=2),

@@ -15,6 +15,7 @@ from noctule.emulation.pico import EmulatedPico
 from noctule.emulation.pico_rig import attach
 from noctule.emulation.rig import Quirks, Rig
 from noctule.emulation.stepped import SteppedPort
+from noctule.gcn.cost import decision_us
 from noctule.gcn.file import load_model, model_to_bytes
 from noctule.gcn.model import SteeringClass
 from noctule.link import bundle, keys
@@ -144,7 +145,10 @@ def test_the_default_model_answers_as_on_the_host(pico):
     model = load_model(PRETRAINED_MODEL)
     signals = np.random.default_rng(0).integers(-4000, 4000, (24, len(model.signals)), np.int16)
     rows = np.hstack([random_rows(model, 24) // 6 + 1, signals])
-    assert connect(SteppedPort(pico)).decide(rows) == model.decide(rows).tolist()
+    board = connect(SteppedPort(pico))
+    assert board.decide(rows) == model.decide(rows).tolist()
+    print("a decision, in us:", timed_us := board.status()["decision_us"])
+    assert model.architecture.neurons < timed_us < decision_us(model.architecture, len(model.sensors))
 
 
 def test_300_of_the_longest_slots_are_kept_and_the_heap_does_not_grow(rig, pico):

@@ -13,17 +13,18 @@ from noctule.gcn.model import SteeringClass
 from noctule_fw.model.model_file import PREAMBLE, TABLES_AT, Header, ModelError
 from noctule_fw.model.network import Network
 from noctule_fw.storage.store import sealed
-from tests.support.models import any_model, random_model, random_rows
+from tests.support.models import any_model, grown_model, random_model, random_rows
 
 DATA = model_to_bytes(random_model(main=(1,)))
+GROWN = model_to_bytes(grown_model(classes=3, carry_shift=2, carry_ms=110))
 
 
-def resealed(change=lambda fields: None, version=1, tables=None):
+def resealed(change=lambda fields: None, version=1, tables=None, data=DATA):
     """A file with a good checksum round a changed header."""
-    _, _, table_bytes, header_bytes, _ = struct.unpack_from(PREAMBLE, DATA)
-    fields = json.loads(DATA[TABLES_AT + table_bytes :][:header_bytes])
+    _, _, table_bytes, header_bytes, _ = struct.unpack_from(PREAMBLE, data)
+    fields = json.loads(data[TABLES_AT + table_bytes :][:header_bytes])
     change(fields)
-    header, tables = json.dumps(fields).encode(), tables or DATA[TABLES_AT:][:table_bytes]
+    header, tables = json.dumps(fields).encode(), tables or data[TABLES_AT:][:table_bytes]
     return sealed(struct.pack(PREAMBLE, b"NGCN", version, len(tables), len(header), 2) + tables + header + b"{}")
 
 
@@ -77,6 +78,23 @@ def test_a_header_that_lies_is_refused_despite_its_checksum(field, value, named)
         model_from_bytes(resealed(lambda fields: fields.update({field: value})))
 
 
+@pytest.mark.parametrize(
+    ("changes", "named"),
+    [
+        ({"neurons": 1000}, "table size"),
+        ({"neurons": 4}, "table size"),
+        ({"neurons": 0}, "neurons"),
+        ({"taps": 9}, "taps"),
+        ({"carry_shift": 32}, "carry_shift"),
+        ({"carry_ms": -1}, "carry_ms"),
+        ({"sensors": [{"name": "a", "angle_deg": 0}]}, "cells"),
+    ],
+)
+def test_a_grown_header_that_lies_is_refused(changes, named):
+    with pytest.raises(ModelError, match=named):
+        model_from_bytes(resealed(lambda fields: fields.update(changes), 2, data=GROWN))
+
+
 json_values = st.recursive(
     st.none() | st.booleans() | st.integers(-2, 14) | st.floats() | st.text(max_size=3),
     lambda inner: st.lists(inner, max_size=4) | st.dictionaries(st.sampled_from(["name", "angle_deg"]), inner),
@@ -85,8 +103,8 @@ json_values = st.recursive(
 
 
 @settings(max_examples=300)
-@given(st.lists(st.integers(0, 99), min_size=1, max_size=4), json_values)
-def test_no_header_that_passes_can_index_out_of_bounds(path, value):
+@given(st.lists(st.integers(0, 99), min_size=1, max_size=4), json_values, st.booleans())
+def test_no_header_that_passes_can_index_out_of_bounds(path, value, is_grown):
     def change(node):
         for depth, step in enumerate(path, 1):
             key = list(node)[step % len(node)] if isinstance(node, dict) else step % len(node)
@@ -95,7 +113,7 @@ def test_no_header_that_passes_can_index_out_of_bounds(path, value):
                 return
             node = node[key]
 
-    data = resealed(change)
+    data = resealed(change, 2, data=GROWN) if is_grown else resealed(change)
     with suppress(ModelError):  # the plain recall raises IndexError where viper would stray
         network = Network(data, Header(data))
         assert all(network.classify(row) < 3 for row in random_rows(random_model()).tolist())
@@ -131,3 +149,13 @@ def test_inspect_describes_and_draws(noctule, tmp_path, drawn):
         assert set(axes.images[0].get_array().ravel().nonzero()[0]) == set(taps) - {-1}
     assert "unknown" in noctule("inspect", tmp_path / "m.gcn").out
     assert "end it in .png" in noctule("inspect", tmp_path / "m.gcn", "--out", tmp_path / "m.gcn").refusal()
+
+
+def test_inspect_counts_and_draws_a_grown_models_taps(noctule, tmp_path, drawn):
+    model = grown_model(neurons=27)
+    (tmp_path / "m.gcn").write_bytes(data := model_to_bytes(model))
+    figures = noctule("inspect", tmp_path / "m.gcn", "--json", "--out", tmp_path / "m.png").json
+    assert (figures["table_bytes"], figures["model_bytes"], figures["neurons"]) == (27 * 32, 27 * 44, 27)
+    assert struct.unpack_from(PREAMBLE, data)[1:3] == (2, figures["model_bytes"])
+    captions = [text.get_text() for axes in drawn["m.png"].axes for text in axes.texts]
+    assert captions == [f"> {cell.level}" for cell in model.architecture.matrix.cells]

@@ -1,13 +1,22 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
 
+from noctule.driving.drivers.model_driver import model_driver
 from noctule.errors import BadInput
 from noctule.gcn.architecture import Architecture, Matrix, Threshold, gray_cells
 from noctule.gcn.file import model_to_bytes
 from noctule.gcn.recall import class_totals
+from noctule.link.board import connect
+from noctule_fw.control.readings import OK
 from noctule_fw.model.network import from_bytes
-from tests.support.models import any_model, random_model, random_rows
+from noctule_fw.robot.pilot import Pilot
+from noctule_sim.sonar.observations import Observations
+from noctule_sim.spec.robot import Robot
+from tests.support.models import any_model, grown_model, random_model, random_rows, rule_model
+from tests.support.robots import virtual_robot
 
 
 @given(any_model)
@@ -16,6 +25,30 @@ def test_numba_recall_equals_the_firmwares(model):
     totals = class_totals(model.architecture, model.scores, model.architecture.matrix.encode(rows))
     assert totals.tolist() == [network.totals_for(row) for row in rows.tolist()]
     assert model.predict(rows) == [network.predict(row) for row in rows.tolist()]
+
+
+def test_a_carry_adds_a_share_of_the_last_totals_and_fades_by_time_in_a_drive():
+    architecture = Architecture.grown([[(0, 500)]], 2, carry_shift=1, carry_ms=90)
+    model = replace(rule_model((0,)), architecture=architecture, scores=np.array([[0, 15], [5, 0]], np.uint8))
+    rows = [[100]] + [[900]] * 9
+    assert model.predict(rows) == ["left"] * 2 + ["straight"] * 8  # 7 against 5, and then 3 against 7
+    pilot = Pilot(Robot(sonar=[{"name": "front", "angle_deg": 0}]).pilot_settings())
+    pilot.use(from_bytes(model_to_bytes(model)))
+    simulated, steering = model_driver(model, Robot(sonar=[{"name": "front", "angle_deg": 0}])), []
+    seen = Observations(np.array([0]), np.frombuffer(pilot.state, np.int32)[None], np.ones(1, bool))
+    for distance_mm in [100] * 3 + [900] * 9:
+        pilot.record(0, OK, distance_mm)
+        steering.append(pilot.choose())
+        assert simulated(seen).tolist() == steering[-1:]
+    assert steering == [90] * 6 + [0] * 6  # three slots of 30 ms for each row
+
+
+def test_a_board_predicts_each_log_from_a_fresh_start():
+    model = grown_model(carry_shift=1)
+    board, rows = connect(virtual_robot(model=model).port()), random_rows(model, 60)
+    assert model.decide(rows).tolist() != model.totals(rows).argmax(axis=1).tolist()
+    for start in range(0, 60, 6):
+        assert board.decide(rows[start:]) == model.decide(rows[start:]).tolist()
 
 
 def test_gray_code_gives_the_papers_examples():
