@@ -114,3 +114,14 @@ def test_stop_stops(noctule, monkeypatch):
     driving(robot.port())
     monkeypatch.setattr("noctule.robot.stop.open_port", lambda name: robot.port())
     assert noctule("stop", "--port", "its own").code == 0 and not is_powered(robot)
+
+
+@pytest.mark.parametrize("command", [["drive"], ["check"], ["log", "--out", "new.csv"]])
+def test_a_board_of_release_0_1_is_told_to_be_flashed_and_can_still_be_stopped(noctule, monkeypatch, tmp_path, command):
+    monkeypatch.chdir(tmp_path)
+    robot = virtual_robot()
+    driving(robot.port())
+    robot.loop.station._greeting = b"\1" + robot.loop.station._greeting[1:]
+    with served(robot) as port:
+        assert noctule("stop", "--port", port).code == 0 and not is_powered(robot)
+        assert "run `noctule flash`" in noctule(*command, "--port", port).refusal(1)
