@@ -1,7 +1,7 @@
 """The two arrays of small integers that the pilot's functions share, and what lies where in them.
 
 Flat arrays allocate nothing on a board, and numba compiles the same functions for the simulator.
-A name marked "each" is the first of `MAX_SONARS` entries. Left is positive, and x points ahead.
+Left is positive, and x points ahead.
 """
 
 TYPE_CHECKING = False
@@ -16,48 +16,64 @@ FULL = 1000  # the top speed, in the shares that the wheel law uses
 UNIT_BITS = 10  # fraction bits of a sine or cosine
 MAX_STEP_MS = 120  # after a longer pause, the averages and remembered echoes move on by only this much
 
+
+class _Layout:
+    """Hands out places in order, so that a new one can go anywhere in its list."""
+
+    size = 0
+
+    def take(self, count: int = 1) -> int:
+        self.size += count
+        return self.size - count
+
+
+_state, _config = _Layout(), _Layout()
+
 # `state`: the readings,
-DISTANCE_MM = 0  # each
-AGE_MS = 8  # each
-STATUS = 16  # each
-NEXT_PING = 24
-QUIET_MS = 25
-ELAPSED_MS = 26
+DISTANCE_MM = _state.take(MAX_SONARS)
+AGE_MS = _state.take(MAX_SONARS)
+STATUS = _state.take(MAX_SONARS)
+NEXT_PING = _state.take()
+QUIET_MS = _state.take()
+ELAPSED_MS = _state.take()
 # the remembered echoes,
-ECHO_X = 27  # each
-ECHO_Y = 35  # each
-ECHO_PINGS = 43  # each: how many more pings it may outlive; 0 when there is none
+ECHO_X = _state.take(MAX_SONARS)
+ECHO_Y = _state.take(MAX_SONARS)
+ECHO_PINGS = _state.take(MAX_SONARS)  # how many more pings it may outlive; 0 when there is none
 # the motion,
-STEER_DEG = 51
-FORWARD = 52
-TURN = 53
-LEFT_MM_S = 54
-RIGHT_MM_S = 55
-BLOCKED_MS = 56
-BLOCKED_TURN = 57
-ESCAPE = 58
+STEER_DEG = _state.take()
+FORWARD = _state.take()
+TURN = _state.take()
+LEFT_MM_S = _state.take()
+RIGHT_MM_S = _state.take()
+# what a halt forgets, up to DRIVE_END: how the guard has been blocked,
+DRIVE_START = _state.size
+BLOCKED_MS = _state.take()
+BLOCKED_TURN = _state.take()
+ESCAPE = _state.take()
 # and the signals, which signals.py names.
-SIGNALS = 59
-STATE_SIZE = 71
+SIGNALS = _state.take(12)
+DRIVE_END = _state.size
+STATE_SIZE = _state.size
 
 # `config`, which describes the robot.
-ANGLE_DEG = 0  # each
-COSINE = 8  # each
-SINE = 16  # each
-STOP_MM = 24  # each: 0 for a sonar that does not look forward
-PING_ORDER = 32  # each
-SONARS = 40
-PING_GAP_MS = 41
-RANGE_MM = 42
-MOUNT_MM = 43
-TRACK_MM = 44
-TOP_SPEED_MM_S = 45
-STALE_MS = 46
-PATIENCE_MS = 47
-MEMORY_MM = 48
-MEMORY_PINGS = 49
-PATH_HALF_WIDTH_MM = 50
-PATH_STOP_MM = 51
-BRAKING_MM = 52
-REACTION_MS = 53
-CONFIG_SIZE = 54
+ANGLE_DEG = _config.take(MAX_SONARS)
+COSINE = _config.take(MAX_SONARS)
+SINE = _config.take(MAX_SONARS)
+STOP_MM = _config.take(MAX_SONARS)  # 0 for a sonar that does not look forward
+PING_ORDER = _config.take(MAX_SONARS)
+SONARS = _config.take()
+PING_GAP_MS = _config.take()
+RANGE_MM = _config.take()
+MOUNT_MM = _config.take()
+TRACK_MM = _config.take()
+TOP_SPEED_MM_S = _config.take()
+STALE_MS = _config.take()
+PATIENCE_MS = _config.take()
+MEMORY_MM = _config.take()
+MEMORY_PINGS = _config.take()
+PATH_HALF_WIDTH_MM = _config.take()
+PATH_STOP_MM = _config.take()
+BRAKING_MM = _config.take()
+REACTION_MS = _config.take()
+CONFIG_SIZE = _config.size

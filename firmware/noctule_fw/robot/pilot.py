@@ -124,7 +124,7 @@ class Pilot:
         state = self.state
         set_wheels(state, self.config, 0, 0, 0)
         self.left_mm_s = self.right_mm_s = 0
-        for index in range(at.BLOCKED_MS, at.STATE_SIZE):
+        for index in range(at.DRIVE_START, at.DRIVE_END):
             state[index] = 0
 
 

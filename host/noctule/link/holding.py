@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.connection import Client, Listener
 from pathlib import Path
-from threading import Event, Lock, Thread
+from threading import Event, RLock, Thread
 
 from platformdirs import user_state_path
 
@@ -63,7 +63,7 @@ class HeldPort:
 
     def __init__(self, port: Port) -> None:
         self.name, self.needs_key = port.name, port.needs_key
-        self._port, self._lock, self._is_stopped = port, Lock(), Event()
+        self._port, self._lock, self._is_stopped = port, RLock(), Event()
         self._holding = Holding(port.name, self._stop)
 
     def read(self, timeout_s: float) -> bytes:

@@ -57,23 +57,33 @@ class Telemetry:
     """The stream alone. `noctule.robot.session` adds commands, listeners and reconnecting."""
 
     def __init__(self, board: Board) -> None:
-        self.config = board.config()
-        self._layout = struct.Struct(f"{LAYOUT}{len(self.config['pilot']['sonars'])}h")
-        self._last: tuple[int, int] | None = None
-        self._time_ms = 0
+        self._checksum: int | None = None
         self._heard_at_s = 0.0
         self._boot_id = board.boot_id
+        self.zero_clock()
         self.start(board)
 
     def start(self, board: Board) -> None:
-        """Also to carry on over a new connection, with the gap counted as lost."""
-        self.board = board
-        self._classes = board.status()["classes"]
+        """Also to carry on after a pause, an upload or a new connection, with the gap counted as lost."""
+        self.board, status = board, board.status()
+        if self._checksum is None or self._checksum != status["checksums"].get("robot"):
+            self.config, self._checksum = board.config(), status["checksums"]["robot"]
+            self._layout = struct.Struct(f"{LAYOUT}{len(self.config['pilot']['sonars'])}h")
+        self._classes = status["classes"]
         board.link.request(protocol.STREAM, b"\1")
         board.link.telemetry.clear()
-        self._alive_at_s = board.link.port.time_s()
+        self._alive_at_s = self._read_at_s = board.link.port.time_s()
         self._is_warm = self._owes_acknowledgement = False
         self._stall_s, self._stalls = 1.0, 0
+
+    def zero_clock(self) -> None:
+        """The next reading is the first."""
+        self._last: tuple[int, int] | None = None
+        self._time_ms = 0
+
+    def unread_s(self) -> float:
+        """How long the host has been busy with other things."""
+        return self.board.link.port.time_s() - self._read_at_s
 
     def stop(self) -> None:
         """This also ends a drive by this host."""
@@ -85,11 +95,13 @@ class Telemetry:
         Only now are the last readings acknowledged, so that the `command` that they led to loses no slot.
         """
         link = self.board.link
+        self._alive_at_s += self.unread_s()  # that was no silence of the board's
         if self._owes_acknowledgement:
             link.acknowledge(command)
         was_answered = not link.telemetry and link.receive(_WAIT_S) is not None
         self._owes_acknowledgement = bool(link.telemetry) or was_answered
-        silence_s = link.port.time_s() - self._alive_at_s
+        self._read_at_s = link.port.time_s()
+        silence_s = self._read_at_s - self._alive_at_s
         if not link.telemetry:
             self._bear(silence_s)
             return []

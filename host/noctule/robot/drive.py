@@ -42,6 +42,7 @@ def drive(
     tally = DriveTally()
     with Session(board, tell=tell) as session, ExitStack() as stack, suppress(KeyboardInterrupt):
         helm.arm(session)
+        session.zero_clock()
         session.listen(tally.add)
         if log:
             session.listen(stack.enter_context(Recording(log, session.sonars, force)).add)

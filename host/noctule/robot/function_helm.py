@@ -2,12 +2,14 @@
 
 import numpy as np
 
+from noctule.errors import Failure
 from noctule.link.telemetry import STALE, STATUSES
 from noctule.robot.helms import ModelHelm
 from noctule.robot.keyboard import Keys
 from noctule.robot.session import Mode, Reading, Session
 from noctule_fw.control.readings import MAX_AGE_MS
 from noctule_fw.control.slot import take_bearing
+from noctule_fw.robot.arming import LEASE_MS
 from noctule_fw.robot.pilot import Pilot
 from noctule_sim.sonar.observations import Controller, Observations
 
@@ -24,7 +26,8 @@ class FunctionHelm(ModelHelm):
     def arm(self, session: Session) -> None:
         """A rehearsal comes first, so that a function that fails, or is slow to start, does so at rest."""
         self._start(session)
-        self._decide(next(session.readings()))
+        self._take(next(session.readings()))
+        self._function(self._seen)
         self._start(session)
         session.arm(Mode.HOST)
 
@@ -35,15 +38,19 @@ class FunctionHelm(ModelHelm):
 
     def _follow(self, session: Session, readings: list[Reading]) -> None:
         for reading in readings:
-            steer_deg = self._decide(reading)
-            if self._moves:
-                self._pilot.drive(steer_deg)
-                session.steer(steer_deg)
+            self._take(reading)
         if not self._moves:
             self._pilot.halt()
             session.stand()
+        elif readings:  # a slow function skips to the newest
+            started_s = session.time_s()
+            steer_deg = round(float(np.ravel(self._function(self._seen))[0]))
+            if (taken_s := session.time_s() - started_s) > LEASE_MS / 1000:
+                raise Failure(f"The function took {taken_s:.1f} s, so the robot stopped; keep it under {LEASE_MS} ms.")
+            self._pilot.drive(steer_deg)
+            session.steer(steer_deg)
 
-    def _decide(self, reading: Reading) -> int:
+    def _take(self, reading: Reading) -> None:
         pilot = self._pilot
         pilot.begin_slot((1 + reading.lost) * pilot.slot_ms)
         for sonar, (status, distance_mm) in enumerate(zip(reading.statuses, reading.distances_mm, strict=True)):
@@ -51,4 +58,3 @@ class FunctionHelm(ModelHelm):
             if status != STALE and (sonar == reading.pinged or was_missed):
                 pilot.record(sonar, STATUSES.index(status), distance_mm or 0)
         take_bearing(pilot.state, pilot.config, pilot.bearing_to(self._direction_deg))
-        return round(float(np.ravel(self._function(self._seen))[0]))

@@ -3,8 +3,9 @@
 import math
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from threading import Event, Lock, Thread
+from contextlib import contextmanager, nullcontext, suppress
+from queue import Empty, SimpleQueue
+from threading import Event, RLock, Thread, current_thread
 from typing import Any, NamedTuple, Self
 
 from noctule.errors import BadInput, Failure
@@ -17,11 +18,13 @@ from noctule_fw.control.signals import OF_THE_BEARING
 from noctule_fw.devices.motors import FULL_DUTY
 from noctule_fw.link import protocol
 from noctule_fw.link.telemetry import pack_command
+from noctule_fw.robot.arming import LEASE_MS
 
 __all__ = ["Halted", "Mode", "Reading", "Session"]
 
 COMMAND_LIFE_S = 0.5
 _RECONNECT_EVERY_S = 0.5
+_POLL_S = 0.05
 
 Listener = Callable[[Reading], object]
 Source = str | Port | Board | Callable[[], Board] | None
@@ -49,7 +52,10 @@ class Session:
         self._connect = None if isinstance(source, Board) else source if callable(source) else lambda: connect(source)
         self._board: Board = self._connect() if self._connect else source  # type: ignore[assignment]
         self._tell, self._listeners = tell, list[Listener]()
-        self._gate, self._lock = Lock(), Lock()
+        self._gate, self._lock = RLock(), RLock()
+        self._holder: Thread | None = None
+        self._poller: Thread | None = None
+        self._end: BaseException | None = None
         self._command = _Command()
         self._failed_sonars = set[str]()
         self._is_streaming = True
@@ -62,10 +68,6 @@ class Session:
         except BaseException:
             self._release()
             raise
-        self.config: dict[str, Any] = self._telemetry.config
-        """The robot file, as the board holds it."""
-        self.sonars: list[tuple[str, int]] = [(s["name"], s["angle_deg"]) for s in self.config["pilot"]["sonars"]]
-        """The name and angle of each, in the order of a reading's distances."""
 
     def __enter__(self) -> Self:
         return self
@@ -75,10 +77,17 @@ class Session:
 
     def close(self) -> None:
         """Ends this session's drive. A board that cannot be told stops by itself, when its lease ends."""
-        try:
-            self._rest()
-        finally:
-            self._release()
+        self._finish(Failure("This session is closed; open a new one."))
+
+    @property
+    def config(self) -> dict[str, Any]:
+        """The robot file, as the board holds it."""
+        return self._telemetry.config
+
+    @property
+    def sonars(self) -> list[tuple[str, int]]:
+        """The name and angle of each, in the order of a reading's distances."""
+        return [(sonar["name"], sonar["angle_deg"]) for sonar in self.config["pilot"]["sonars"]]
 
     @property
     def is_connected(self) -> bool:
@@ -121,7 +130,9 @@ class Session:
 
         A drive that ends unasked raises Halted or Disconnected, once. The session itself can go on.
         """
-        if self._loss and not self._reconnect(self._loss):
+        if self._polls_elsewhere():
+            raise BadInput("The session polls in the background; take its `readings` or `listen` instead.")
+        if self._loss and not self._end and not self._reconnect(self._loss):
             return []
         with self._turn():
             try:
@@ -129,48 +140,61 @@ class Session:
             except Disconnected as loss:
                 self._lose(loss)
                 return []
-        for reading in readings:
-            self._name_failed_sonars(reading)
-            self.latest = reading
-            for listener in tuple(self._listeners):
-                listener(reading)
+        self._deliver(readings)
         return readings
 
     def readings(self, seconds: float | None = None) -> Iterator[Reading]:
         """Those of the next `seconds` of the board's time, or for ever. Disconnected if it is away at the end."""
         left_ms, end_ms, heard_at_s = math.inf if seconds is None else 1000 * seconds, None, time.monotonic()
-        while True:
-            for reading in self.poll():
-                end_ms = reading.time_ms + left_ms if end_ms is None else end_ms
-                left_ms, heard_at_s = end_ms - reading.time_ms, time.monotonic()
-                if left_ms <= 0:
-                    return
-                yield reading
-            if self._loss and 1000 * (time.monotonic() - heard_at_s) >= left_ms:
-                raise self._loss
+        waiting = SimpleQueue[Reading]()
+        leave = self.listen(waiting.put)
+        try:
+            while True:
+                if waiting.empty() and (self._end or not self._polls_elsewhere()):
+                    self.poll()
+                with suppress(Empty):
+                    reading = waiting.get(self._polls_elsewhere(), _POLL_S)
+                    end_ms = reading.time_ms + left_ms if end_ms is None else end_ms
+                    left_ms, heard_at_s = end_ms - reading.time_ms, time.monotonic()
+                    if left_ms <= 0:
+                        return
+                    yield reading
+                if self._loss and 1000 * (time.monotonic() - heard_at_s) >= left_ms:
+                    raise self._loss
+        finally:
+            leave()
+
+    def zero_clock(self) -> None:
+        """The next reading has a `time_ms` of 0."""
+        self._telemetry.zero_clock()
 
     @contextmanager
     def in_background(self) -> Iterator[Self]:
-        """A thread polls meanwhile, and a drive ends with it. An error that ends it early is raised at the end."""
+        """A thread polls meanwhile, and a drive ends with it. An error on that thread ends the session, and is raised
+        by the next call or at the end.
+        """
         done, errors = Event(), list[BaseException]()
 
         def keep_polling() -> None:
-            while not (done.is_set() or errors):
+            while not (done.is_set() or self._end):
                 try:
                     self.poll()
                 except BaseException as error:
-                    self._tell(str(error))
-                    if not (isinstance(error, Halted) or (error is self._loss and self._connect)):
-                        errors.append(error)
+                    if error is not self._end:
+                        self._tell(str(error))
+                        if not (isinstance(error, Halted) or (error is self._loss and self._connect)):
+                            errors.append(error)
+                            self._finish(error)
             self._rest()
 
-        thread = Thread(target=keep_polling, daemon=True)
+        self._poller = thread = Thread(target=keep_polling, daemon=True)
         thread.start()
         try:
             yield self
         finally:
             done.set()
             thread.join()
+            self._poller = None
         if errors:
             raise errors[0]
 
@@ -178,14 +202,17 @@ class Session:
 
     def arm(self, mode: Mode = Mode.HOST) -> None:
         """Let this session's commands turn the wheels, for as long as it polls at least every 400 ms."""
+        if mode not in (Mode.HOST, Mode.MODEL, Mode.DUTY):
+            raise BadInput(f"A session arms for Mode.HOST, Mode.MODEL or Mode.DUTY, not {mode!r}.")
         with self._turn():
             if self._loss:
                 raise self._loss
             self.mode = Mode.DISARMED
             if mode == Mode.MODEL and (reason := self._board.status()["cannot_drive"]):
                 raise BadInput(f"The board's model {reason}.")
-            while not self._read():  # the board refuses a failed sonar, once each has had its turn
+            while not (readings := self._read()):  # the board refuses a failed sonar, once each has had its turn
                 pass
+            self._deliver(readings)
             self._command = _Command()
             self._board.link.request(protocol.ARM, bytes([mode]))
             self._board.link.telemetry.clear()
@@ -224,30 +251,54 @@ class Session:
             raise BadInput(f"A command takes finite numbers, not {values} for {life_s} s.")
         if self.mode != mode:
             self.stand()
-            raise Halted(f"The robot is not armed for that; call arm(Mode.{mode.name}) first.")
+            raise self._end or Halted(f"The robot is not armed for that; call arm(Mode.{mode.name}) first.")
         command = {name: round(max(-limit, min(limit, value))) for name, value in values.items()}
         self._command = _Command(mode, pack_command(mode, command), self.time_s() + life_s)
 
     @contextmanager
-    def _turn(self) -> Iterator[None]:
+    def _turn(self, *, even_if_ended: bool = False) -> Iterator[None]:
         """The port, for one thread. Waiting at the gate keeps a thread that polls from starving the others."""
-        with self._gate:
+        is_nested = self._holder is current_thread()
+        with nullcontext() if is_nested else self._gate:
             self._lock.acquire()
         try:
+            self._holder = current_thread()
+            if self._end and not even_if_ended:
+                raise self._end
             yield
         finally:
+            self._holder = self._holder if is_nested else None
             self._lock.release()
 
+    def _polls_elsewhere(self) -> bool:
+        return not self._end and self._poller not in (None, current_thread())
+
     def _read(self) -> list[Reading]:
+        if self._telemetry.unread_s() > LEASE_MS / 1000:  # what waits is old, and the board may have given up on us
+            if self.mode:
+                self._check_mode(self._board.status()["mode"])
+            else:
+                self._is_streaming = False
         if not self._is_streaming:
             self._telemetry.start(self._board)
             self._is_streaming = True
         mode, payload, until_s = self._command
         readings = self._telemetry.read(payload if mode == self.mode and self.time_s() < until_s else b"")
-        if self.mode and any(reading.mode != self.mode for reading in readings):
+        for reading in readings:
+            self._check_mode(reading.mode)
+        return readings
+
+    def _check_mode(self, mode: int) -> None:
+        if self.mode and mode != self.mode:
             self.mode, status = Mode.DISARMED, self._board.status()
             raise Halted(f"The robot stopped: {status['fault'] or status['stop_reason']}.")
-        return readings
+
+    def _deliver(self, readings: list[Reading]) -> None:
+        for reading in readings:
+            self._name_failed_sonars(reading)
+            self.latest = reading
+            for listener in tuple(self._listeners):
+                listener(reading)
 
     def _name_failed_sonars(self, reading: Reading) -> None:
         for (name, _), status in zip(self.sonars, reading.statuses, strict=True):
@@ -271,9 +322,9 @@ class Session:
                 is_same_robot = self._board.config()["pilot"] == self.config["pilot"]
                 if is_same_robot:
                     self._telemetry.start(self._board)
-        except Stopped:
-            raise
-        except (BadInput, Failure):
+        except (BadInput, Failure) as error:
+            if isinstance(error, Stopped) or error is self._end:
+                raise
             self._release()
             time.sleep(_RECONNECT_EVERY_S)
             return False
@@ -285,8 +336,17 @@ class Session:
         return True
 
     def _rest(self) -> None:
-        with suppress(Failure), self.board():
-            pass
+        if not self._end:
+            with suppress(Failure), self.board():
+                pass
+
+    def _finish(self, reason: BaseException) -> None:
+        with suppress(Failure), self._turn(even_if_ended=True):
+            try:
+                self._rest()
+            finally:
+                self._end, self.mode = self._end or reason, Mode.DISARMED
+                self._release()
 
     def _release(self) -> None:
         if self._connect:

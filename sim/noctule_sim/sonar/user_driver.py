@@ -26,7 +26,7 @@ class UserDriver:
         try:
             with redirect_stdout(sys.stderr):  # standard output is for the figures
                 answer = self.function(replace(seen, state=seen.state.copy(), running=seen.running.copy()))
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             raise _blame(self.path, error) from error
         try:
             steer_deg = np.where(seen.running, np.broadcast_to(np.asarray(answer, float), len(seen.state)), 0)
@@ -51,14 +51,14 @@ def load_driver(spec: str) -> UserDriver:
     try:
         with redirect_stdout(sys.stderr):
             function = runpy.run_path(file).get(name)
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise _blame(path, error) from error
     if not callable(function):
         raise BadInput(f"{path} has no function {name}; define it, or give another name after the colon.")
     return UserDriver(function, path, name)
 
 
-def _blame(path: Path, error: Exception) -> BadInput:
+def _blame(path: Path, error: BaseException) -> BadInput:
     lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if Path(frame.filename) == path]
     place = f"{path}, line {lines[-1]}," if lines else str(path)
     return BadInput(f"{place} raised {type(error).__name__}: {' '.join(str(error).split()).rstrip('.')}.")

@@ -344,7 +344,7 @@ def test_only_a_watching_host_can_arm_and_only_a_robot_with_motors():
         connect(virtual_robot().port()).link.request(protocol.ARM, bytes([Mode.HOST]))
     for mode in (protocol.DISARMED, protocol.BY_BUTTON):
         with pytest.raises(Refused, match="only the host that reads"):
-            driving(virtual_robot(model=rule_model()).port(), mode)
+            link_of(Session(virtual_robot(model=rule_model()).port())).request(protocol.ARM, bytes([mode]))
     with pytest.raises(Refused, match="no motors"):
         driving(virtual_robot(file=built(driver="none")).port())
 

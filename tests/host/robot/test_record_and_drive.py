@@ -6,6 +6,7 @@ import select
 import subprocess
 import sys
 import time
+from contextlib import nullcontext
 from dataclasses import replace
 from itertools import pairwise
 from statistics import mean
@@ -26,6 +27,7 @@ from noctule.link.port import Disconnected
 from noctule.logs.log import read_logs
 from noctule.robot.drive import ModelHelm, PersonHelm, drive
 from noctule.robot.fan import draw_fan
+from noctule.robot.function_helm import FunctionHelm
 from noctule.robot.keyboard import keyboard
 from noctule.robot.recording import record
 from noctule.robot.session import Session
@@ -300,6 +302,20 @@ def test_a_function_that_fails_leaves_the_wheels_stopped(drive_command, tmp_path
     robot = virtual_robot()
     assert "line 2, raised ZeroDivisionError" in drive_command(robot, "--driver", f"{tmp_path}/mine.py:drive").refusal()
     assert not is_powered(robot) and (robot.hardware.rig.surroundings.travel_mm > 0) == moves
+
+
+@pytest.mark.parametrize(("first_s", "later_s", "drives"), [(7, 0, True), (0, 0.3, True), (0, 0.7, False)])
+def test_a_function_may_start_slowly_and_take_under_half_a_second(first_s, later_s, drives, tmp_path):
+    robot, pauses_s = virtual_robot(), iter([first_s])
+
+    def function(seen):
+        robot.run(round(1e6 * next(pauses_s, later_s)))
+        return 0
+
+    with nullcontext() if drives else pytest.raises(Failure, match=r"function took 0\.7 s"):
+        drive(robot.port(), FunctionHelm(function), seconds=3, log=tmp_path / "a.csv")
+    assert (robot.hardware.rig.surroundings.travel_mm > 550) == drives
+    assert rows_of(tmp_path / "a.csv")[0]["time_ms"] == "0"
 
 
 def test_a_log_keeps_the_writers_rule(noctule, tmp_path, monkeypatch):

@@ -6,15 +6,16 @@ from dataclasses import fields
 import pytest
 
 from noctule.emulation.stepped import SteppedPort
-from noctule.errors import BadInput
+from noctule.errors import BadInput, Failure
 from noctule.link.board import connect
+from noctule.link.flash import send_config
 from noctule.link.holding import Stopped
 from noctule.link.port import Disconnected
 from noctule.robot.session import Halted, Mode, Reading, Session
 from noctule.robot.stop import stop
 from noctule_fw.link.telemetry import COMMANDS, FIELDS, pack_command, unpack_command
 from tests.support.models import rule_model
-from tests.support.robots import StillRoom, driving, held, is_powered, served, virtual_robot
+from tests.support.robots import StillRoom, built, driving, held, is_powered, served, virtual_robot
 
 
 class Cable(SteppedPort):
@@ -150,3 +151,66 @@ def test_the_stop_command_ends_a_session_in_the_background():
         with pytest.raises(Stopped, match="noctule stop"), session.in_background():
             assert stop() == [port] and not is_powered(robot)
             until(lambda: told)
+
+
+@pytest.mark.parametrize("was_driving", [False, True])
+@pytest.mark.parametrize("pause_s", [2, 8])
+def test_after_a_pause_the_readings_are_fresh_and_it_arms_again(was_driving, pause_s):
+    room = StillRoom()
+    robot = virtual_robot(room)
+    session = driving(robot.port()) if was_driving else Session(robot.port())
+    session.poll()
+    robot.run(pause_s * 1_000_000)
+    room.distances_mm = [2000] * 7
+    if was_driving:
+        with pytest.raises(Halted, match="fell silent"):
+            session.poll()
+    readings = list(session.readings(1))
+    assert len(readings) > 30 and readings[-1].distances_mm == (2000,) * 7 and not readings[0].moving
+    session.arm()
+    assert list(held(session, 0.2))[-1].moving
+
+
+def test_a_call_from_within_a_call_does_not_deadlock():
+    """As a signal handler's would be."""
+    robot = virtual_robot()
+    cable = Cable(robot)
+    session = driving(cable)
+
+    def interrupted(timeout_s):
+        del cable.read
+        session.stop()
+        return b""
+
+    cable.read = interrupted
+    session.poll()
+    with session.board():
+        assert session.status()["stop_reason"] == "it was told to stop"
+
+
+def test_a_closed_session_stays_closed():
+    session = driving(virtual_robot().port())
+    with session.in_background():
+        session.close()
+    for call in (session.poll, session.arm, lambda: session.steer(0), lambda: list(session.readings(1))):
+        with pytest.raises(Failure, match="closed"):
+            call()
+
+
+def test_a_session_follows_an_uploaded_robot_file():
+    session = Session(virtual_robot().port())
+    with session.board() as board:
+        send_config(board, built(sonars=2).firmware_config())
+    assert next(session.readings()).distances_mm == (1000, 1000) and len(session.sonars) == 2
+
+
+def test_readings_in_the_background_and_listeners_through_arming_miss_nothing_uncounted():
+    session, heard = Session(virtual_robot().port()), []
+    session.listen(heard.append)
+    for _ in range(5):
+        session.arm()
+        session.poll()
+    with session.in_background():
+        taken = list(session.readings(2))
+    assert len(taken) in (67, 68)
+    assert sum(1 + reading.lost for reading in heard) - 1 == pytest.approx(heard[-1].time_ms / 30, abs=0.5)
