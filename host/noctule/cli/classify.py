@@ -24,6 +24,8 @@ def score_logs(model: Path, logs: list[Path], form: "LogFormat", as_json: bool) 
     result = score_on_log(network, log)
     for sentence in (*log.notes, *result.notes):
         note(sentence)
+    if result.delay_rows:
+        note(f"The labels lag, as in training, so each is compared with the answer {result.delay_rows} rows earlier.")
     if result.training_rows:
         share = result.training_rows / result.rows
         note(f"This is no test: about {share:.0%} of these rows are the model's own training rows.")

@@ -10,6 +10,7 @@ from noctule.cli import options as shared
 from noctule.cli.classify import print_score
 from noctule.cli.output import note, print_json, print_table
 from noctule.cli.resume import resumable, was_typed
+from noctule.cli.trial_drive import print_trial_drive, trial_drive
 
 if TYPE_CHECKING:
     from noctule.driving.evolve import EvolvedDriver
@@ -65,17 +66,21 @@ def evolve(
     from noctule.logs.log import read_logs
     from noctule.logs.survey import parked_notes
 
-    shared.refuse_unused("is for the simulator, and a log's sensors take --angles", robot=was_typed(context, "robot"))
     settings = overridden(LogSearch.paper() if method == "paper" else LogSearch(), changes)
     angles_deg, steer_deg = parse_angles(angles) if angles else None, parse_steer(steer) if steer else None
     log = read_logs(logs, form)
+    if not angles and log.sensors[0].angle_deg is None:
+        shared.refuse_unused(
+            "is for the simulator, and a log's sensors take --angles", robot=was_typed(context, "robot")
+        )
     for sentence in log.notes:
         note(sentence)
     with progress_bar("Evolving") as report:
         evolved = evolve_from_log(log, settings, angles_deg=angles_deg, steer_deg=steer_deg, **run, report=report)
     for sentence in (*evolved.notes, *parked_notes(log.distances_mm)):
         note(sentence)
-    _print_classifier(evolved, len(log.labels), out, as_json)
+    driving = trial_drive(evolved.model, robot, seed, jobs) if evolved.model.angles_known else None
+    _print_classifier(evolved, len(log.labels), driving, out, as_json)
 
 
 def _print_driver(evolved: "EvolvedDriver", rooms: int, out: Path, robot: Path | None, as_json: bool) -> None:
@@ -90,12 +95,20 @@ def _print_driver(evolved: "EvolvedDriver", rooms: int, out: Path, robot: Path |
     print(f"Test it beside the baselines with `{join(command)}`.")
 
 
-def _print_classifier(evolved: "Evolved", rows: int, out: Path, as_json: bool) -> None:
+def _print_classifier(evolved: "Evolved", rows: int, driving: dict[str, Any] | None, out: Path, as_json: bool) -> None:
+    choices = {name: evolved.model.notes.get(name, usual) for name, usual in (("delay_rows", 0), ("mirrored", False))}
     if as_json:
-        print_json({**_sizes(evolved.model), "rows": rows, "validation": evolved.validation.figures()})
+        validation = evolved.validation.figures()
+        print_json({**_sizes(evolved.model), "rows": rows, **choices, "validation": validation, "driving": driving})
         return
     print("Validation, on blocks held out of training. The search chose by it, so test on another log.")
     print_score(evolved.validation)
+    if choices["delay_rows"]:
+        print(f"\nThe labels lag the readings by {choices['delay_rows']} rows. The model learned to answer at once.")
+    if choices["mirrored"]:
+        print("\nEach row was also learned with left and right exchanged.")
+    if driving:
+        print_trial_drive(driving)
     _print_written(evolved.model, out)
     if not evolved.model.angles_known:
         command = join(["noctule", "evolve", "--out", str(out), "--resume"])

@@ -58,18 +58,18 @@ class PaperBreeder:
     """The share of offsets for which a mutation draws its -1, 0 or 1. The rest get 0."""
 
     def random(self, rng: Generator) -> Genome:
-        shape = _pick(self.shapes, rng)
+        shape = pick(self.shapes, rng)
         layers = int(rng.integers(1, self.most_layers + 1))
         main_layers = int(rng.integers(1, layers // 2 + 1)) if layers > 1 and rng.random() < self.main_share else 0
         pre = tuple(_random_layer(self.pre_offsets, shape, rng) for _ in range(layers - main_layers))
         main = tuple(_random_layer(self.main_offsets, shape, rng) for _ in range(main_layers))
-        classes, bits, passes = (_pick(choices, rng) for choices in (self.class_counts, self.bits, self.passes))
-        return Genome(pre, main, classes, shape, bits, passes, _pick(self.balances, rng))
+        classes, bits, passes = (pick(choices, rng) for choices in (self.class_counts, self.bits, self.passes))
+        return Genome(pre, main, classes, shape, bits, passes, pick(self.balances, rng))
 
     def cross(self, first: Genome, second: Genome, rng: Generator) -> Genome:
         """The first half of each layer from one parent and the second half from the other."""
         pre, main = _cross_layers(first.pre, second.pre), _cross_layers(first.main, second.main)
-        return replace(first, pre=pre, main=main, classes=_pick((first.classes, second.classes), rng))
+        return replace(first, pre=pre, main=main, classes=pick((first.classes, second.classes), rng))
 
     def mutate(self, genome: Genome, rng: Generator) -> Genome:
         """Add -1, 0 or 1 to every coordinate, and to the place of the class count among its choices."""
@@ -81,26 +81,29 @@ class PaperBreeder:
         def jittered(layers: tuple[Layer, ...]) -> tuple[Layer, ...]:
             return tuple(tuple(map(moved, layer)) for layer in layers)
 
-        classes = _neighbour(self.class_counts, genome.classes, int(rng.integers(-1, 2)))
+        classes = neighbour(self.class_counts, genome.classes, int(rng.integers(-1, 2)))
         return replace(genome, pre=jittered(genome.pre), main=jittered(genome.main), classes=classes)
 
     def trimmed(self, genome: Genome, rng: Generator) -> Genome:
         """`genome`, cut down at random until it fits."""
         while not self.fits(genome):
             cuts = [cut for cut in self._cuts(genome) if cut != genome]
-            smaller = replace(genome, classes=_neighbour(self.class_counts, genome.classes, -1))
+            smaller = replace(genome, classes=neighbour(self.class_counts, genome.classes, -1))
             if not cuts and smaller == genome:
-                raise BadInput("Not even the smallest network fits the budget; raise `max_bytes` or max_decision_us.")
-            genome = _pick(cuts, rng) if cuts else smaller
+                raise over_budget()
+            genome = pick(cuts, rng) if cuts else smaller
         return genome
+
+    def from_json(self, fields: dict[str, Any]) -> Genome:
+        return Genome.from_json(fields)
 
     def _cuts(self, genome: Genome) -> list[Genome]:
         return [
             replace(genome, pre=_shorten_longest(genome.pre), main=_shorten_longest(genome.main)),
             replace(genome, pre=genome.pre[: max(1, len(genome.pre) - 1)]),
             replace(genome, main=genome.main[:-1]),
-            replace(genome, shape=_neighbour(self.shapes, genome.shape, -1)),
-            replace(genome, bits=_neighbour(self.bits, genome.bits, -1)),
+            replace(genome, shape=neighbour(self.shapes, genome.shape, -1)),
+            replace(genome, bits=neighbour(self.bits, genome.bits, -1)),
         ]
 
 
@@ -116,19 +119,19 @@ class FineBreeder(PaperBreeder):
     main_share: float = 0.1
 
     def mutate(self, genome: Genome, rng: Generator) -> Genome:
-        step = _pick((-1, 1), rng)
+        step = pick((-1, 1), rng)
         mutants = [
             replace(genome, pre=_rewire(genome.pre, genome.shape, rng)),
             replace(genome, main=_rewire(genome.main, genome.shape, rng)),
             replace(genome, pre=_resize_layer(genome.pre, step, genome.shape, rng)),
             replace(genome, main=_resize_layer(genome.main, step, genome.shape, rng)),
-            replace(genome, shape=_neighbour(self.shapes, genome.shape, step)),
-            replace(genome, bits=_neighbour(self.bits, genome.bits, step)),
-            replace(genome, classes=_neighbour(self.class_counts, genome.classes, step)),
-            replace(genome, balance=_neighbour(self.balances, genome.balance, step)),
+            replace(genome, shape=neighbour(self.shapes, genome.shape, step)),
+            replace(genome, bits=neighbour(self.bits, genome.bits, step)),
+            replace(genome, classes=neighbour(self.class_counts, genome.classes, step)),
+            replace(genome, balance=neighbour(self.balances, genome.balance, step)),
         ]
         if genome.main:
-            mutants.append(replace(genome, passes=_neighbour(self.passes, genome.passes, step)))
+            mutants.append(replace(genome, passes=neighbour(self.passes, genome.passes, step)))
         if step < 0:
             mutants.append(replace(genome, pre=genome.pre[1:] or genome.pre))
             mutants.append(replace(genome, main=genome.main[1:]))
@@ -136,14 +139,18 @@ class FineBreeder(PaperBreeder):
             mutants.append(replace(genome, main=(*genome.main, _random_layer(self.main_offsets, genome.shape, rng))))
         elif genome.layers < MAX_LAYERS:
             mutants.append(replace(genome, pre=(*genome.pre, _random_layer(self.pre_offsets, genome.shape, rng))))
-        return _pick([mutant for mutant in mutants if mutant != genome] or mutants, rng)
+        return pick([mutant for mutant in mutants if mutant != genome] or mutants, rng)
 
 
-def _pick(choices: Sequence[Choice], rng: Generator) -> Choice:
+def over_budget() -> BadInput:
+    return BadInput("Not even the smallest network fits the budget; raise `max_bytes` or max_decision_us.")
+
+
+def pick(choices: Sequence[Choice], rng: Generator) -> Choice:
     return choices[int(rng.integers(len(choices)))]
 
 
-def _neighbour(choices: Sequence[Choice], current: Choice, step: int) -> Choice:
+def neighbour(choices: Sequence[Choice], current: Choice, step: int) -> Choice:
     return choices[min(max(choices.index(current) + step, 0), len(choices) - 1)]
 
 

@@ -5,8 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from noctule.gcn.genome import Genome, PaperBreeder
-from noctule.gcn.search import ArchitectureSearch
+from noctule.gcn.search import ArchitectureSearch, Breeder, Genes
 from noctule.runs.folder import Figures
 from noctule_fw.model.model_file import MAX_TABLE_BYTES
 from noctule_sim.spec.settings import Settings
@@ -26,11 +25,11 @@ class SearchSettings(Settings):
 
     def search(
         self,
-        breeder: PaperBreeder,
-        judge: Callable[[Genome], Figures],
+        breeder: Breeder[Genes],
+        judge: Callable[[Genes], Figures],
         describe: Callable[[Figures], str],
         parent_share: float,
-    ) -> ArchitectureSearch:
+    ) -> ArchitectureSearch[Genes]:
         """The paper's method breeds from the better half, whatever `parent_share` is."""
         parents = 0.5 if self.method == "paper" else parent_share
         sizes = self.generations, self.population, self.elites

@@ -2,60 +2,36 @@
 
 import hashlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import Field
 
 from noctule import __version__
 from noctule.errors import BadInput
-from noctule.gcn.cost import DECISION_LIMIT_US, decision_us
 from noctule.gcn.file import save_model
-from noctule.gcn.genome import FineBreeder, Genome, PaperBreeder
 from noctule.gcn.model import Model
-from noctule.gcn.search import ArchitectureSearch
-from noctule.gcn.settings import Elites, Generations, PopulationSize, SearchSettings
+from noctule.gcn.search import Ranking
 from noctule.learning.angles import sensors_at, steering_of
 from noctule.learning.bins import steering_classes
-from noctule.learning.judge import LogJudge
-from noctule.learning.labelling import (
-    LabelKind,
-    Labelling,
-    is_steering,
-    named_classes,
-    rarest_first,
-    steering_values,
-)
+from noctule.learning.growth import GrowthLearner
+from noctule.learning.labelling import Labelling, is_steering, named_classes, rarest_first, steering_values
+from noctule.learning.learner import Learner
 from noctule.learning.marks import training_marks
+from noctule.learning.mirror import mirror_of
+from noctule.learning.paper import PaperLearner
 from noctule.learning.score import Score
-from noctule.learning.trainer import Trainer, gray_matrices, threshold_matrices
+from noctule.learning.settings import LogSearch
 from noctule.logs.log import Log
 from noctule.progress import Report, silent
 from noctule.runs.folder import Figures, RunFolder
-from noctule.runs.loop import run_search
+from noctule.runs.loop import Search, run_search
+
+__all__ = ["Evolved", "LogSearch", "evolve_from_log"]
 
 FEWEST_ROWS = 32
-_ROWS_FOR_SEARCH = 16_000
-_ROWS_FOR_TABLES = 100_000
-_ROWS_KEPT_OF_A_CLASS = 200
-
-
-class LogSearch(SearchSettings):
-    """What can be set when evolving from logs."""
-
-    max_decision_us: int | None = Field(default=None, ge=1)
-    """On a Pico. Left out, the default method takes `max_bytes`, between 500 and 2000, and the paper's any."""
-    generations: Generations = 12
-    population: PopulationSize = 24
-    elites: Elites = 6
-    labels: LabelKind = "auto"
-
-    @classmethod
-    def paper(cls) -> Self:
-        return cls(method="paper", generations=80, population=30, elites=4, crossover_share=0.3)
 
 
 @dataclass(frozen=True)
@@ -88,20 +64,22 @@ def evolve_from_log(
     if steer_deg is None and log.labels_are_degrees:
         steer_deg = {"-180": -180, "180": 180}
     classes = {count: steering_of(labelling, steer_deg) for count, labelling in labellings.items()}
-    judge = _judge(log, labellings, steering, settings, seed, jobs)
-    search = _search(judge, settings)
+    learner: Learner[Any]
+    if settings.method == "paper":
+        learner = PaperLearner(log.distances_mm, labellings, settings)
+    else:
+        learner = GrowthLearner(log, labellings, steering, mirror_of(sensors, classes), settings, seed)
+    search: Search[Ranking[Any], Any, Figures] = learner.search()
     search.ask([], np.random.default_rng(seed))  # refuses a hopeless budget before anything is written
-    described = {"seed": seed, **settings.model_dump()}
+    described = {"seed": seed, **settings.described()}
     folder = RunFolder.claim(out, {**described, "log": _digest(log)}, resume=resume, force=force) if out else None
     population, history = run_search(search, seed=seed, jobs=jobs, folder=folder, report=report)
-    genome = population[0].genome
-    labelling, (validation, _) = labellings[genome.classes], judge.validate(genome)
-    rows = _thinned(labelling.indices, _ROWS_FOR_TABLES)
-    scores = judge.trainer.final_scores(genome, log.distances_mm[rows], labelling.indices[rows])
+    architecture, scores, validation, choices = learner.finish(population[0].genome)
+    labelling = labellings[architecture.classes]
     notes: dict[str, Any] = {"version": __version__, "settings": described, "log_columns": len(log.column_names)}
-    notes |= {"log_format": log.remembered()}
+    notes |= {"log_format": log.remembered(), **choices}
     notes |= training_marks(log.distances_mm) | ({"bin_edges": labelling.edges} if labelling.edges else {})
-    model = Model(sensors, classes[genome.classes], judge.trainer.architecture(genome), scores, notes=notes)
+    model = Model(sensors, classes[architecture.classes], architecture, scores, notes=notes)
     if out and folder:
         save_model(model, out)
         _plot(history, folder.path / "fitness.png")
@@ -118,53 +96,6 @@ def _classes(log: Log, settings: LogSearch) -> tuple[dict[int, Labelling], NDArr
         return {len(labelling.names): labelling}, None
     counts = (5, 7, 9, 11) if settings.method == "paper" else (3, 5, 7, 9, 11)
     return steering_classes(log, counts, may_be_classes=settings.labels == "auto"), steering_values(log)
-
-
-def _judge(
-    log: Log,
-    labellings: dict[int, Labelling],
-    steering: NDArray[np.float64] | None,
-    settings: LogSearch,
-    seed: int,
-    jobs: int | None,
-) -> LogJudge:
-    rows = _thinned(labellings[max(labellings)].indices, _ROWS_FOR_SEARCH)
-    distances_mm, is_paper = log.distances_mm[rows], settings.method == "paper"
-    thinned = {count: replace(whole, indices=whole.indices[rows]) for count, whole in labellings.items()}
-    if is_paper:
-        trainer = Trainer(gray_matrices(len(log.sensors)), True, seed)
-        limit_us = float("inf")
-    else:
-        # Five bins show the trees both the direction and the strength of a turn.
-        guide = thinned[min(thinned, key=lambda count: abs(count - 5))].indices
-        trainer = Trainer(threshold_matrices(distances_mm, guide, seed, jobs), False, seed)
-        modest = trainer.architecture(Genome((((0, 0),) * 3,), (), min(thinned), (8, 4), 4))
-        limit_us = min(DECISION_LIMIT_US, max(500, settings.max_bytes * 0.97, decision_us(modest, len(log.sensors))))
-    thinned_steering = None if steering is None else steering[rows]
-    return LogJudge(
-        trainer, distances_mm, thinned, thinned_steering, settings.max_bytes, settings.max_decision_us or limit_us
-    )
-
-
-def _search(judge: LogJudge, settings: LogSearch) -> ArchitectureSearch:
-    choices = (judge.fits, tuple(judge.labellings), tuple(judge.trainer.matrices))
-    breeder = (
-        PaperBreeder(*choices, pre_offsets=(6, 8), main_share=0.15, moved_share=0.25)
-        if settings.method == "paper"
-        else FineBreeder(*choices, balances=(0.0, 0.25, 0.5, 0.75, 1.0), pre_offsets=(2, 3), most_layers=4)
-    )
-    return settings.search(
-        breeder, judge, lambda best: f"best {best['accuracy']:.1%} in {best['table_bytes']:,.0f} B", parent_share=0.3
-    )
-
-
-def _thinned(labels: NDArray[np.intp], about: int) -> NDArray[np.intp]:
-    """Evenly spaced rows, in order, with enough of each class. Neighbours are near copies, so little is lost."""
-    stride = -(-len(labels) // about)
-    by_class = (np.flatnonzero(labels == label) for label in np.unique(labels))
-    return np.sort(
-        np.concatenate([rows[:: min(stride, 1 + len(rows) // (2 * _ROWS_KEPT_OF_A_CLASS))] for rows in by_class])
-    )
 
 
 def _digest(log: Log) -> str:

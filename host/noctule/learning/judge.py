@@ -1,87 +1,74 @@
-"""A genome's fitness on a log, and the budget that it must keep."""
+"""How well a plan does in validation, with the carry that suits it best."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from math import log2, prod
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from noctule.gcn.cost import decision_us
-from noctule.gcn.genome import Genome
-from noctule.gcn.search import paper_fitness
-from noctule.gcn.train import logits_per_step
+from noctule.gcn.plan import GrowthPlan
 from noctule.learning.bins import straight_value
-from noctule.learning.labelling import Labelling
+from noctule.learning.lessons import Lessons, row_weights
 from noctule.learning.score import Score
-from noctule.learning.trainer import SHAPES, Trainer
-from noctule.runs.folder import Figures
+from noctule_sim.kernels.arrays import Singles
 
-# Fitness is an error rate plus these costs. A class that vanishes costs more than its rows do, up to a limit.
+# A class that vanishes costs more than its rows do, up to a limit.
 _VANISHED_COST = 0.02
 _VANISHED_COST_PER_SHARE = 1.5
 _MOST_VANISHED_COST = 0.15
 _ENOUGH_RECALL = 0.4  # that cost falls with the square of the recall, to nothing at this
-_COST_PER_DOUBLING = 0.0001  # of the tables
-# Blocks share their lap with the training rows, and so flatter a network that remembers places. Two offsets a layer
-# and many thresholds do better on a new lap than validation shows.
-_COST_PER_EXTRA_OFFSET = 0.003
-_COST_PER_HALVED_MATRIX = 0.003
+_CARRY_COST = 0.001  # it makes a robot answer later, so it must gain more than luck would
+_SHARPNESSES = (0.7, 1.0, 1.4, 2.0)
+
+
+class Validated(NamedTuple):
+    loss: float
+    """An error rate, plus the cost of classes that vanish."""
+    carry_shift: int
+    score: Score
 
 
 @dataclass(frozen=True, eq=False)
-class LogJudge:
-    trainer: Trainer
-    distances_mm: NDArray[np.int16]
-    labellings: dict[int, Labelling]
-    """By class count."""
-    steering: NDArray[np.float64] | None
-    """Each row's steering value, if the classes are bins of them."""
-    max_bytes: int
-    max_decision_us: float
+class Judge:
+    lessons: Lessons
+    carry_shifts: Sequence[int] = (0,)
+    balance: float = 0.0
+    """0 judges by accuracy, and 1 by mean recall."""
+    steering: NDArray[np.float64] | None = None
+    """Each row's steering value, if there are several ways to bin them."""
 
-    def fits(self, genome: Genome) -> bool:
-        architecture = self.trainer.architecture(genome)
-        return (
-            architecture.fits_file
-            and architecture.table_bytes <= self.max_bytes
-            and decision_us(architecture, self.distances_mm.shape[1]) <= self.max_decision_us
-        )
-
-    def validate(self, genome: Genome) -> tuple[Score, NDArray[np.int32]]:
-        labelling = self.labellings[genome.classes]
-        totals = self.trainer.validation_totals(genome, self.distances_mm, labelling.indices)
-        return Score.of(labelling.names, labelling.indices, totals.argmax(axis=1)), totals
-
-    def __call__(self, genome: Genome) -> Figures:
-        score, totals = self.validate(genome)
-        table_bytes = self.trainer.architecture(genome).table_bytes
-        if self.trainer.set_cells:
-            fitness = paper_fitness(1 - score.accuracy, genome.layers)
-        else:
-            fitness = self._error(genome, score, totals) + _vanishing(score) + _shape_cost(genome, table_bytes)
-        recall = min(score.recall.values())
-        return {"fitness": fitness, "accuracy": score.accuracy, "lowest_recall": recall, "table_bytes": table_bytes}
-
-    def _error(self, genome: Genome, score: Score, totals: NDArray[np.int32]) -> float:
-        if self.steering is not None:
-            # Fewer bins are easier to hit, so bins are judged by the steering error, in typical turns.
-            turns = np.abs(self.steering - straight_value(self.steering))
-            chosen = np.array(score.classes, float)[totals.argmax(axis=1)]
-            return float(np.abs(chosen - self.steering).mean() / np.average(turns, weights=turns))
-        # The Brier score also counts near misses, so luck on a few rows decides less.
-        step_logits = logits_per_step(self.trainer.architecture(genome))
-        odds = np.exp((totals - totals.max(axis=1, keepdims=True)) * step_logits)
-        misses = (
-            odds / odds.sum(axis=1, keepdims=True) - np.eye(genome.classes)[self.labellings[genome.classes].indices]
-        )
-        return float((misses**2).sum(axis=1).mean() / 2)
+    def validate(self, plan: GrowthPlan) -> Validated:
+        labelling = self.lessons.labellings[plan.classes]
+        labels = labelling.indices[self.lessons.judged]
+        weights = row_weights(labels, self.lessons.shares[plan.classes], self.balance)
+        results = []
+        for shift, logits in self.lessons.validation_logits(plan, self.carry_shifts).items():
+            answers = logits.argmax(axis=1)
+            if self.steering is None:
+                error = (weights[answers != labels].sum() + _brier(logits, labels, weights)) / 2
+            else:
+                error = _steering_error(np.array(labelling.names, float)[answers], self.steering[self.lessons.judged])
+            score = Score.of(labelling.names, labels, answers)
+            results.append(Validated(float(error) + _vanishing(score), shift, score))
+        return min(results, key=lambda result: result.loss + _CARRY_COST * bool(result.carry_shift))
 
 
-def _shape_cost(genome: Genome, table_bytes: int) -> float:
-    extra_offsets = max(0, max(map(len, genome.pre)) - 2)
-    halvings = log2(prod(SHAPES[-1]) / prod(genome.shape))
-    shape_cost = _COST_PER_EXTRA_OFFSET * extra_offsets + _COST_PER_HALVED_MATRIX * halvings
-    return shape_cost + _COST_PER_DOUBLING * log2(table_bytes)
+def _brier(logits: Singles, labels: NDArray[np.intp], weights: NDArray[np.float64]) -> float:
+    """It also counts near misses, so luck on a few rows decides less. Only the winner steers, so the logits are taken
+    at the sharpness that suits them.
+    """
+    behind = np.ascontiguousarray(logits.T)
+    behind = behind - behind.max(axis=0)
+    truth = np.arange(len(behind))[:, None] == labels
+    odds = (np.exp(behind * sharpness) for sharpness in _SHARPNESSES)
+    return min(float((((own / own.sum(axis=0) - truth) ** 2).sum(axis=0) * weights).sum()) for own in odds) / 2
+
+
+def _steering_error(chosen: NDArray[np.float64], steering: NDArray[np.float64]) -> float:
+    """Fewer bins are easier to hit, so bins are judged by how far they miss, in typical turns."""
+    turns = np.abs(steering - straight_value(steering))
+    return float(np.abs(chosen - steering).mean() / np.average(turns, weights=turns))
 
 
 def _vanishing(score: Score) -> float:

@@ -17,7 +17,7 @@ from noctule_fw.model.model_file import MAX_CLASSES
 LabelKind = Literal["auto", "classes", "steering"]
 
 MOST_BINS = 11
-_SAME_TURN_DEG = 15
+SAME_TURN_DEG = 15
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,8 +123,8 @@ def checked_degrees(values: NDArray[np.float64], source: str) -> NDArray[np.floa
 
 def _by_angle(steer_deg: NDArray[np.float64], model: Model) -> Labelling:
     misses_deg = np.abs(steer_deg[:, None] - np.array([angle_deg for _, angle_deg in model.classes]))
-    indices, is_far = misses_deg.argmin(axis=1), misses_deg.min(axis=1) > _SAME_TURN_DEG
-    lacking, which = np.unique(np.rint(steer_deg[is_far] / _SAME_TURN_DEG) * _SAME_TURN_DEG, return_inverse=True)
+    indices, is_far = misses_deg.argmin(axis=1), misses_deg.min(axis=1) > SAME_TURN_DEG
+    lacking, which = np.unique(np.rint(steer_deg[is_far] / SAME_TURN_DEG) * SAME_TURN_DEG, return_inverse=True)
     indices[is_far] = len(model.classes) + which
     return Labelling((*model.class_names, *(f"{format_number(angle)}° (no class)" for angle in lacking)), indices)
 

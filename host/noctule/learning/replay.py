@@ -1,6 +1,7 @@
 """A model's inputs for the rows of a log. One from the simulator also reads the bearing and its own past."""
 
 import re
+from contextlib import suppress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,6 +34,7 @@ _NEEDS = {
 }
 """Any other signal needs all three."""
 _SHORTEST_ROW_MS = 2
+_LONGEST_ROW_MS = 60_000
 
 
 def model_inputs(model: Model, log: Log) -> NDArray[np.int16]:
@@ -46,6 +48,16 @@ def model_inputs(model: Model, log: Log) -> NDArray[np.int16]:
         _replay(model, table, _motion_columns(model, table, log.form.label), whole)
         inputs[rows] = whole[positions]
     return inputs
+
+
+def row_ms(log: Log) -> int:
+    """The usual time from one row to the next, or 0 if the log does not tell."""
+    table = log.tables[0]
+    for column in table.columns:
+        if re.fullmatch(_HEADINGS[_TIME], fold(column.heading)):
+            with suppress(BadInput):
+                return round(min(np.median(np.nan_to_num(_elapsed_ms(table, column))), _LONGEST_ROW_MS))
+    return 0
 
 
 def _motion_columns(model: Model, table: Table, label: str | None) -> dict[str, Column]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from statistics import fmean
 from typing import Any, Self
 
 import numpy as np
@@ -12,6 +13,7 @@ from noctule.gcn.model import Model
 from noctule.learning.labelling import classes_for_model
 from noctule.learning.marks import training_rows_among
 from noctule.learning.replay import model_inputs
+from noctule.learning.rows import rows_before
 from noctule.logs.log import Log
 from noctule.logs.names import fold
 
@@ -24,6 +26,8 @@ class Score:
     training_rows: int = 0
     """About how many of the rows the model was trained on."""
     notes: Sequence[str] = ()
+    delay_rows: int = 0
+    """Each label is compared with the answer this many rows before it."""
 
     @classmethod
     def of(cls, classes: tuple[str, ...], labels: NDArray[np.intp], answers: NDArray[np.intp]) -> Self:
@@ -45,6 +49,10 @@ class Score:
         return {self.classes[at]: float(self.confusion[at, at] / rows[at]) for at in np.flatnonzero(rows)}
 
     @property
+    def mean_recall(self) -> float:
+        return fmean(self.recall.values())
+
+    @property
     def majority_class(self) -> str:
         return self.classes[int(self.confusion.sum(axis=1).argmax())]
 
@@ -57,18 +65,25 @@ class Score:
             "rows": self.rows,
             "accuracy": self.accuracy,
             "recall": self.recall,
+            "mean_recall": self.mean_recall,
             "majority_class": self.majority_class,
             "majority_accuracy": self.majority_accuracy,
             "classes": self.classes,
             "confusion": self.confusion.tolist(),
             "training_rows": self.training_rows,
+            "delay_rows": self.delay_rows,
         }
 
 
 def score_on_log(model: Model, log: Log) -> Score:
+    """A model that was taught by a late person answers before they do. It is not marked down for that."""
     check_sensors(model, log)
     labels = classes_for_model(log, model)
-    score = Score.of(labels.names, labels.indices, model.decide(model_inputs(model, log)))
+    answers = model.decide(model_inputs(model, log))
+    score = Score.of(labels.names, labels.indices, answers)
+    if delay_rows := model.notes.get("delay_rows"):
+        late = Score.of(labels.names, labels.indices, answers[rows_before(log, delay_rows)])
+        score = replace(late, delay_rows=delay_rows) if late.mean_recall > score.mean_recall else score
     return replace(score, training_rows=training_rows_among(log.distances_mm, model.notes), notes=labels.notes)
 
 

@@ -11,7 +11,6 @@ import pytest
 
 from noctule.gcn.cost import decision_us
 from noctule.gcn.file import load_model
-from noctule.learning.trainer import FOLDS, fold_of_rows, threshold_matrices
 from tests.support.drives import OPTIONS, QUICK, drive_rows, write_log
 
 ROWS = drive_rows(400)
@@ -123,6 +122,9 @@ def test_nothing_is_overwritten(evolve, tmp_path, monkeypatch):
         ([(900, 900, 900, row[3]) for row in ROWS], (), "same in every row"),
         (ROWS, ("--method", "paper", "--max-bytes", 8), "raise --max-bytes"),
         (ROWS, ("--set", "generatoins=3"), "nearest is generations"),
+        (ROWS, ("--set", "max_decision_us=1"), "raise --max-bytes or max_decision_us"),
+        (ROWS, ("--set", "mirror=true"), "check --angles and --steer"),
+        (ROWS, ("--method", "paper", "--set", "delay_rows=2"), "has no delay_rows"),
         (ROWS, ("--set", "elites=9"), "fewer than the population"),
         (ROWS, ("--angles", "45,0"), "2 angles for 3 sensors"),
         (ROWS, ("--angles", "45,0,0"), "two sensors one angle"),
@@ -190,13 +192,6 @@ def test_validation_cannot_be_passed_by_remembering_neighbours(evolve):
     rng = np.random.default_rng(0)
     stuttering = [(*row[:3], rng.choice(["a", "b"])) for row in drive_rows(120)]
     assert evolve("--json", rows=[row for row in stuttering for _ in range(10)]).json["validation"]["accuracy"] < 0.72
-
-
-def test_a_fold_learns_no_threshold_from_its_held_out_rows():
-    held = fold_of_rows(400) == 0
-    distances = np.where(held, np.arange(400) + 3000, np.arange(400) + 100).astype(np.int16)[:, None]
-    matrices = threshold_matrices(distances, np.arange(400) // 10 % 2, 0, 1)[16, 8]
-    assert max(cell.level for cell in matrices[0].cells) < 500 < max(cell.level for cell in matrices[FOLDS].cells)
 
 
 @pytest.mark.parametrize(("sensors", "classes"), [(1, 2), (24, 16)])
