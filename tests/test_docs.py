@@ -22,7 +22,7 @@ EXAMPLES = [
     for number, found in enumerate(re.finditer(r"(?ms)^```python\n(?P<code>.*?)^```", page.read_text("utf-8")), 1)
 ]
 TINY_DRIVER_SEARCH = {
-    **{"training_rooms": 12, "judging_rooms": 3, "validation_rooms": 2, "examples": 800, "copy_updates": 3},
+    **{"training_rooms": 12, "judging_rooms": 3, "validation_rooms": 2, "examples": 800},
     **{"generations": 1, "population": 4, "elites": 1, "teacher_rounds": 1, "final_rounds": 1},
     **{"training.robots": 4, "training.updates_a_round": 3},
 }

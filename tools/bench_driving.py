@@ -29,13 +29,7 @@ from noctule_sim.spec.robot import Body, Robot, Wheels
 FOLDER = Path("out/driving")
 ROOMS = 3000
 SEEDS = (0, 1, 2)
-VARIANTS = {
-    "16k": DriverSearch(),
-    "4k": DriverSearch(max_bytes=4096),
-    "4k-random": DriverSearch(max_bytes=4096, wiring="random"),
-    "quick": DriverSearch.quick(),
-    "paper": DriverSearch.paper(),
-}
+VARIANTS = {"4k": DriverSearch(), "quick": DriverSearch.quick(), "paper": DriverSearch.paper()}
 ROBOTS = {
     "default": Robot(),
     "500 mm/s": Robot(wheels=Wheels(top_speed_mm_s=500)),
@@ -46,33 +40,35 @@ ROBOTS = {
 Tree = dict[str, Any]
 
 
+def model_path(variant: str, seed: int) -> Path:
+    return FOLDER / f"{variant}-{seed}.gcn"
+
+
 def evolved(variant: str, seed: int) -> Model:
-    path = FOLDER / f"{variant}-{seed}.gcn"
+    path = model_path(variant, seed)
     return (
         load_model(path) if path.exists() else evolve_driver(VARIANTS[variant], seed=seed, out=path, resume=True).model
     )
 
 
-def goals(variant: str = "16k", rooms: int = ROOMS, **options: Any) -> Tree:  # noqa: ANN401
-    """Medians over the seeds, and each seed's own figures. All drive the same test rooms."""
-    models = [evolved(variant, seed) for seed in SEEDS]
-    by_seed = [
-        {
-            "table_bytes": model.architecture.table_bytes,
-            "decision_us": decision_us(model.architecture, len(model.sensors)),
-            **{suite: score_driver(model, suite, rooms, **options).figures() for suite in SUITES},
-        }
-        for model in models
-    ]
-    return {"median": _medians(by_seed), "seeds": by_seed}
+def scored(model: Model, rooms: int = ROOMS, **options: Any) -> Tree:  # noqa: ANN401
+    return {
+        "table_bytes": model.architecture.table_bytes,
+        "decision_us": decision_us(model.architecture, len(model.sensors)),
+        **{suite: score_driver(model, suite, rooms, **options).figures() for suite in SUITES},
+    }
+
+
+def goals() -> Tree:
+    return scored(load_model(PRETRAINED_MODEL))
 
 
 def wandering() -> Tree:
-    return goals(wander=True)
+    return scored(load_model(PRETRAINED_MODEL), wander=True)
 
 
 def stress() -> Tree:
-    return goals(stress=True, baselines=["rule"])
+    return scored(load_model(PRETRAINED_MODEL), stress=True, baselines=["rule"])
 
 
 def robots() -> Tree:
@@ -84,16 +80,18 @@ def robots() -> Tree:
     }
 
 
-def small() -> Tree:
-    return {variant: goals(variant, baselines=[]) for variant in ("4k", "4k-random")}
+def seeds(variant: str = "4k", rooms: int = ROOMS) -> Tree:
+    """Medians over the seeds, and each seed's own figures. All drive the same test rooms."""
+    by_seed = [scored(evolved(variant, seed), rooms, baselines=[]) for seed in SEEDS]
+    return {"median": _medians(by_seed), "seeds": by_seed}
 
 
 def quick() -> Tree:
-    return goals("quick", baselines=[])
+    return scored(evolved("quick", 0), baselines=[])
 
 
 def paper() -> Tree:
-    return goals("paper", 300, baselines=[])
+    return seeds("paper", 300)
 
 
 def tune_rule(generations: int = 12, population: int = 20, rooms: int = 360) -> Tree:
@@ -117,7 +115,7 @@ def _medians(trees: list[Any]) -> Any:  # noqa: ANN401
 
 
 if __name__ == "__main__":
-    benchmarks: list[Callable[[], Tree]] = [goals, wandering, stress, robots, small, quick, paper, tune_rule]
+    benchmarks: list[Callable[[], Tree]] = [goals, wandering, stress, robots, seeds, quick, paper, tune_rule]
     by_name = {benchmark.__name__: benchmark for benchmark in benchmarks}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="+", choices=by_name)

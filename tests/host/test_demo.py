@@ -6,7 +6,7 @@ from noctule.logs.log import read_logs
 from noctule_sim.rooms.suites import SUITES, draw_room
 from tools.bench_virtual import virtual_outcomes
 
-TINY = "teacher_rounds=1 final_rounds=1 generations=1 population=4 training_rooms=30 judging_rooms=6 validation_rooms=5"
+TINY = "teacher_rounds=1 final_rounds=1 generations=1 examples=800 training_rooms=30 judging_rooms=6 validation_rooms=5"
 
 
 def test_the_demo_evolves_scores_draws_drives_and_keeps_earlier_logs(noctule, tmp_path, monkeypatch, drawn):

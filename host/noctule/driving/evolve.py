@@ -10,12 +10,13 @@ from noctule import __version__
 from noctule.driving.drivers.model_driver import model_driver
 from noctule.driving.environments import Environments
 from noctule.driving.settings import DriverSearch
-from noctule.driving.training.recipes import Recipe, breeder_for
+from noctule.driving.training.recipes import Recipe, paper_breeder
+from noctule.driving.training.wiring import blank_students
 from noctule.errors import BadInput
 from noctule.gcn.file import save_model
 from noctule.gcn.model import Model
 from noctule.progress import Report, silent
-from noctule.runs.folder import Figures, RunFolder
+from noctule.runs.folder import Figures, RunFolder, saved_settings
 from noctule.runs.jobs import workers
 from noctule_sim.rooms.suites import SUITES, Split
 from noctule_sim.sonar.runs import rates
@@ -44,10 +45,12 @@ def evolve_driver(
     """`DriverSearch.quick()` is the demo's preset. With `out`, the model is saved there and its run beside it."""
     settings, robot = settings or DriverSearch(), robot or Robot()
     _refuse_the_hopeless(settings, robot)
+    if resume and settings.method != "paper" and "copy_updates" in saved_settings(Path(f"{out}.run")):
+        raise BadInput(f"{out}.run was started by Noctule 0.1, which trained otherwise; start anew with `force=True`.")
     described = {"seed": seed, **settings.model_dump(), "robot": robot.model_dump(exclude={"board"})}
     folder = RunFolder.claim(out, described, resume=resume, force=force) if out else None
     recipe = Recipe(settings, robot, seed, jobs, folder, report)
-    model, history = recipe.by_paper() if settings.method == "paper" else recipe.by_reward()
+    model, history = recipe.by_paper() if settings.method == "paper" else recipe.by_growth(*recipe.teach())
     changed = {"seed": seed, **settings.model_dump(exclude_defaults=True)}
     model = replace(model, notes={"version": __version__, "settings": changed})
     if out and folder:
@@ -66,8 +69,11 @@ def _refuse_the_hopeless(settings: DriverSearch, robot: Robot) -> None:
             f"No sonar points within {FORWARD_DEG} degrees of straight ahead, so the guard would never let "
             "this robot drive; change an angle_deg in robot.toml."
         )
-    breeder, rng = breeder_for(settings, robot), np.random.default_rng(0)
-    breeder.trimmed(breeder.random(rng), rng)
+    if settings.method == "paper":
+        breeder, rng = paper_breeder(settings, robot), np.random.default_rng(0)
+        breeder.trimmed(breeder.random(rng), rng)
+    else:
+        blank_students(settings, robot)
     Environments(settings, robot, 0).training_rooms(2)
 
 

@@ -16,19 +16,19 @@ from tests.support.rooms import room_of
 
 TINY = {
     **{"training_rooms": 12, "judging_rooms": 3, "validation_rooms": 2, "examples": 800, "time_limit_s": 10},
-    **{"generations": 2, "population": 4, "elites": 1, "copy_updates": 3, "teacher_rounds": 2, "final_rounds": 2},
+    **{"generations": 2, "population": 4, "elites": 1, "teacher_rounds": 2, "final_rounds": 2},
     **{"training.robots": 4, "training.updates_a_round": 3},
 }
 TINY_OPTIONS = [f"--set={key}={value}" for key, value in TINY.items()]
-SETTINGS = overridden(DriverSearch(), TINY)
+SETTINGS = overridden(DriverSearch(max_bytes=500), TINY)
 
 
 def test_a_short_run_learns_to_drive():
-    lengths = {"teacher_rounds": 2, "final_rounds": 2, "generations": 1, "training_rooms": 200, "validation_rooms": 60}
+    lengths = {"teacher_rounds": 4, "final_rounds": 1, "generations": 1, "training_rooms": 200, "validation_rooms": 60}
     evolved = evolve_driver(overridden(DriverSearch.quick(), lengths))
     assert evolved.validation["clutter"]["goal_rate"] > 0.9
     assert evolved.validation["flat"]["goal_rate"] > 0.7
-    assert evolved.model.architecture.table_bytes <= 16_384
+    assert evolved.model.architecture.table_bytes <= 4096
     assert decision_us(evolved.model.architecture, 7) < DECISION_LIMIT_US
 
 
@@ -51,6 +51,12 @@ def test_a_stopped_run_resumes_to_the_same_bytes(tmp_path, noctule, stop_at):
     evolve_driver(SETTINGS, out=out, resume=True, report=lambda done, total, status: steps.append(done))
     assert [done for done in steps if done] == list(range(stop_at + 1, 7))
     assert out.read_bytes() == model_to_bytes(evolve_driver(SETTINGS).model)
+
+
+def test_a_run_of_the_older_recipe_is_not_resumed(tmp_path, noctule):
+    (tmp_path / "m.gcn.run").mkdir()
+    (tmp_path / "m.gcn.run/settings.json").write_text(json.dumps({"robot": {}, "copy_updates": 120}))
+    assert "start anew with --force" in noctule("evolve", "--out", tmp_path / "m.gcn", "--resume").refusal()
 
 
 def test_force_starts_every_stage_anew(tmp_path):
@@ -77,7 +83,9 @@ def test_the_command_fits_any_robot_and_budget(tmp_path, noctule, choice, angles
 @pytest.mark.parametrize(
     ("options", "sentence"),
     [
-        (["--max-bytes", 100], "raise --max-bytes"),
+        (["--max-bytes", 50], "raise --max-bytes"),
+        (["--max-bytes", 8, "--method=paper"], "raise --max-bytes"),
+        (["--set", "max_decision_us=20"], "or max_decision_us"),
         (["--set", "training.robot=3"], "the nearest is robots"),
         (["--set", "elites=99"], "fewer than the population"),
         (["--set", "clutter.apart_m=9"], "None of 500 rooms"),
@@ -95,7 +103,14 @@ def test_the_training_map_leads_round_a_wall():
     room = room_of([(3, 2, 0.1, 4, 0)], size=(6, 6), start=(1, 1), goal=(5, 1))
     to_goal_m = TrainingRooms.of([room], Robot(), Physics()).to_goal_m[0]
     assert to_goal_m[50, 40] == pytest.approx(3, abs=0.1)
-    assert to_goal_m[10, 10] == pytest.approx(2 * np.hypot(2, 3.2), rel=0.06)
+    assert to_goal_m[10, 10] == pytest.approx(2 * np.hypot(2, 3.27), rel=0.06)
+
+
+@pytest.mark.parametrize(("gap_m", "is_open"), [(0.22, False), (0.45, True)])
+def test_the_training_map_shuns_a_gap_that_the_body_only_just_fits(gap_m, is_open):
+    walls = [(3, 1 + side * (0.5 + gap_m / 2), 0.4, 1, 0) for side in (-1, 1)]
+    room = room_of(walls, size=(6, 6), start=(1, 1), goal=(5, 1))
+    assert (TrainingRooms.of([room], Robot(), Physics()).to_goal_m[0, 10, 10] < 4.3) == is_open
 
 
 @pytest.mark.parametrize(("angles", "dead"), [((90, 0, -90), {-1, 0, 2}), ((30, 0, -30), {-1})])

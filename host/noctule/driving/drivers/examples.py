@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 
 from noctule_sim.kernels.arrays import Integers
+from noctule_sim.sonar.fleet import Fleet
 from noctule_sim.sonar.observations import Controller
-from noctule_sim.sonar.runs import Trial
 
 _SLOTS_A_STEP = 2
 _STEPS_A_SAMPLE = 3
@@ -25,9 +25,8 @@ class Examples:
         return cls(np.concatenate([part.states for part in parts]), np.concatenate([part.steer_deg for part in parts]))
 
 
-def watch(trial: Trial, driver: Controller, teacher: Controller, most: int) -> Examples:
-    """At most `most` examples, spread evenly over the runs of `trial`."""
-    fleet = trial.fleet()
+def watch(fleet: Fleet, driver: Controller, teacher: Controller, most: int) -> Examples:
+    """At most `most` examples, spread evenly over the runs of `fleet`."""
     taught = replace(fleet.seen, memory={})
     states, answers, robots = [], [], []
     step = 0

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from noctule.driving.drivers.tracking import Wires, can_track, follow, in_lanes, new_tracks, new_trail, recount, wire
+from noctule.driving.drivers.tracking import Wires, can_track, follow, in_lanes, new_tracks, wire
 from noctule.errors import BadInput
 from noctule.gcn.model import Model
 from noctule_fw.model.model_file import slots_a_row
@@ -23,12 +23,10 @@ class TableDriver:
 
     def __call__(self, seen: Observations) -> Integers:
         if "tracks" not in seen.memory:
-            tracks = new_tracks(self.wires, len(self.tables), len(seen.state))
-            recount(self.wires, tracks, self.tables)
-            seen.memory["tracks"] = tracks, new_trail(self.wires, tracks, 1)
-        tracks, trail = seen.memory["tracks"]
-        follow(self.wires, tracks, self.tables, seen.state[None], seen.running, len(self.angles_deg), trail, 0)
-        steer_deg: Integers = self.angles_deg.take(trail.winners[0])
+            seen.memory["tracks"] = new_tracks(self.wires, self.tables, len(seen.state))
+        tracks = seen.memory["tracks"]
+        follow(self.wires, tracks, self.tables, seen.state, seen.running, len(self.angles_deg))
+        steer_deg: Integers = self.angles_deg.take(tracks.winners)
         return steer_deg
 
 

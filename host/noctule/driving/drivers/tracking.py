@@ -1,8 +1,6 @@
-"""The forward pass of reward training: totals of float tables, corrected for the few cells that flip in a slot.
+"""Recall for a fleet: each robot's totals are corrected for the few cells that flip in a slot.
 
-Its list of flips is what `training/optimiser.py` runs backwards for the gradient. A finished model of the same kind,
-a thermometer matrix with a summed Pre group, drives on it about three times as fast as on `gcn/recall.py`.
-Tables are [lane group, row, lane].
+A model that only sums drives on it about three times as fast as on `gcn/recall.py`. Tables are [lane group, row, lane].
 """
 
 from collections.abc import Sequence
@@ -14,7 +12,7 @@ from numpy.typing import NDArray
 from noctule.gcn.architecture import Architecture, Threshold
 from noctule_sim.kernels.arrays import Bytes, Integers, Singles, Unsigned
 from noctule_sim.kernels.compiled import compiled
-from noctule_sim.kernels.lanes import WIDTH, Lanes, load, spread, store
+from noctule_sim.kernels.lanes import WIDTH, load, store
 
 MAX_OFFSETS = 8  # an address is kept in a byte
 _NEVER = 1 << 30
@@ -39,14 +37,8 @@ class Tracks(NamedTuple):
     """[lane group, robot, neuron]"""
     totals: Singles
     """[robot, lane]"""
-
-
-class Trail(NamedTuple):
-    """What `follow` found, as [step, robot]."""
-
     flips: Unsigned
-    flip_counts: Integers
-    totals: Singles
+    """Room to list one robot's cells in."""
     winners: Integers
 
 
@@ -80,18 +72,12 @@ def wire(architecture: Architecture, sources: Sequence[int]) -> Wires:
     )
 
 
-def new_tracks(wires: Wires, groups: int, robots: int) -> Tracks:
-    """Every cell starts at 0, and the totals wait for `recount`."""
+def new_tracks(wires: Wires, tables: Singles, robots: int) -> Tracks:
+    """Every cell starts at 0."""
     cursors = np.tile(np.flatnonzero(wires.edges == -_NEVER).astype(np.uint32), (robots, 1))
-    addresses = np.zeros((groups, robots, len(wires.first_rows)), np.uint8)
-    return Tracks(cursors, addresses, np.zeros((robots, groups * WIDTH), np.float32))
-
-
-def new_trail(wires: Wires, tracks: Tracks, steps: int) -> Trail:
-    robots, lanes = tracks.totals.shape
-    flips = np.zeros((steps, robots, len(wires.readers)), np.uint32)
-    counts = np.zeros((steps, robots), np.int32)
-    return Trail(flips, counts, np.zeros((steps, robots, lanes), np.float32), counts.copy())
+    addresses = np.zeros((len(tables), robots, len(wires.first_rows)), np.uint8)
+    totals = np.tile(tables[:, wires.first_rows].sum(axis=1).ravel(), (robots, 1))
+    return Tracks(cursors, addresses, totals, np.zeros(len(wires.readers), np.uint32), np.zeros(robots, np.int32))
 
 
 def in_lanes(scores: NDArray[np.number]) -> Singles:
@@ -100,22 +86,13 @@ def in_lanes(scores: NDArray[np.number]) -> Singles:
     return np.ascontiguousarray(padded.reshape(len(scores), -1, WIDTH).transpose(1, 0, 2), np.float32)
 
 
-def out_of_lanes(tables: Singles) -> Singles:
-    """[lane group, row, lane] as [row, lane]."""
-    return tables.transpose(1, 0, 2).reshape(tables.shape[1], -1)
-
-
-def toggle(wires: Wires, addresses: Bytes, cell: int, reader: int) -> tuple[int, int]:
+def _toggle(wires: Wires, addresses: Bytes, cell: int, reader: int) -> tuple[int, int]:
     """Flip a cell for one of its readers. Returns where in a table that neuron read, and where it reads now."""
     neuron, first_row = wires.readers[cell, reader, 0], wires.readers[cell, reader, 1]
     before = addresses[neuron]
     after = before ^ wires.readers[cell, reader, 2]
     addresses[neuron] = after
     return (first_row + before) * WIDTH, (first_row + after) * WIDTH
-
-
-def add_to(array: Singles, at: int, values: Lanes) -> None:
-    store(array, at, load(array, at) + values)
 
 
 def _list_flips(wires: Wires, cursors: Unsigned, state: Integers, flips: Unsigned) -> int:
@@ -136,41 +113,21 @@ def _list_flips(wires: Wires, cursors: Unsigned, state: Integers, flips: Unsigne
 
 @compiled
 def follow(
-    wires: Wires,
-    tracks: Tracks,
-    tables: Singles,
-    states: Integers,
-    running: NDArray[np.bool_],
-    classes: int,
-    trail: Trail,
-    first_step: int,
+    wires: Wires, tracks: Tracks, tables: Singles, states: Integers, running: NDArray[np.bool_], classes: int
 ) -> None:
-    """Take each running robot through `states`, which is [step, robot], and write the trail from `first_step`."""
+    """Bring each running robot's totals and winner up to its state."""
     for robot in range(len(running)):
-        for step in range(first_step, first_step + len(states) * running[robot]):
-            flips, totals = trail.flips[step, robot], tracks.totals[robot]
-            count = _list_flips(wires, tracks.cursors[robot], states[step - first_step, robot], flips)
-            trail.flip_counts[step, robot] = count
-            for group in range(len(tables)):
-                table, addresses, total = tables[group], tracks.addresses[group, robot], load(totals, group * WIDTH)
-                for flip in range(count):
-                    for reader in range(wires.readers.shape[1]):
-                        before, after = toggle(wires, addresses, flips[flip], reader)
-                        total = total + (load(table, after) - load(table, before))
-                store(totals, group * WIDTH, total)
-                store(trail.totals[step, robot], group * WIDTH, total)
-            winner = 0
-            for label in range(1, classes):
-                winner = label if totals[label] > totals[winner] else winner  # the first of equals, as on a board
-            trail.winners[step, robot] = winner
-
-
-@compiled
-def recount(wires: Wires, tracks: Tracks, tables: Singles) -> None:
-    """Sum every neuron afresh, for new tables."""
-    for group in range(len(tables)):
-        for robot in range(len(tracks.totals)):
-            table, addresses, total = tables[group], tracks.addresses[group, robot], spread(0.0)
-            for neuron in range(len(addresses)):
-                total = total + load(table, (wires.first_rows[neuron] + addresses[neuron]) * WIDTH)
-            store(tracks.totals[robot], group * WIDTH, total)
+        if not running[robot]:
+            continue
+        count, totals = _list_flips(wires, tracks.cursors[robot], states[robot], tracks.flips), tracks.totals[robot]
+        for group in range(len(tables)):
+            table, addresses, total = tables[group], tracks.addresses[group, robot], load(totals, group * WIDTH)
+            for flip in range(count):
+                for reader in range(wires.readers.shape[1]):
+                    before, after = _toggle(wires, addresses, tracks.flips[flip], reader)
+                    total = total + (load(table, after) - load(table, before))
+            store(totals, group * WIDTH, total)
+        winner = 0
+        for label in range(1, classes):
+            winner = label if totals[label] > totals[winner] else winner  # the first of equals, as on a board
+        tracks.winners[robot] = winner

@@ -12,7 +12,7 @@ from noctule_sim.kernels.compiled import compiled
 from noctule_sim.sonar.observations import Controller, Observations
 from noctule_sim.sonar.runs import Trial
 
-LEAVES = 2048  # at four bytes a node, this is 16 KiB too
+LEAVES = 2048  # at four bytes a node, this is 16 KiB
 _ROUNDS = 3
 _STEP_DEG = 15
 
@@ -28,16 +28,16 @@ class TreeDriver:
         return steer_deg
 
 
-def grow_tree(teacher: Controller, trials: list[Trial], rows: int, seed: int) -> TreeDriver:
+def grow_tree(teacher: Controller, trials: list[Trial], rows: int, seed: int, leaves: int = LEAVES) -> TreeDriver:
     """The tree reads the same sensors and signals as an evolved model."""
     from sklearn.tree import DecisionTreeClassifier
 
     sources, rounds, driver = np.array(sources_of(trials[0].robot)), [], teacher
     for _ in range(_ROUNDS):
-        rounds += [watch(trial, driver, teacher, rows // (_ROUNDS * len(trials))) for trial in trials]
+        rounds += [watch(trial.fleet(), driver, teacher, rows // (_ROUNDS * len(trials))) for trial in trials]
         examples = Examples.joined(rounds)
         labels = np.rint(examples.steer_deg / _STEP_DEG).astype(int) * _STEP_DEG
-        grown = DecisionTreeClassifier(criterion="entropy", max_leaf_nodes=LEAVES, random_state=seed)
+        grown = DecisionTreeClassifier(criterion="entropy", max_leaf_nodes=leaves, random_state=seed)
         tree = grown.fit(examples.states[:, sources], labels).tree_
         is_leaf, angles_deg = tree.children_left < 0, grown.classes_[tree.value[:, 0].argmax(axis=1)]
         columns = [

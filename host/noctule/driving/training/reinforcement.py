@@ -1,71 +1,88 @@
 """Reward training as a search for the run loop: in each round, learners train apart and are then averaged."""
 
 from collections.abc import Sequence
+from copy import deepcopy
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import NDArray
 
-from noctule.driving.drivers.layout import steering_deg
-from noctule.driving.drivers.tracking import Tracks, Trail, follow, new_tracks, new_trail, recount
+from noctule.driving.drivers.layout import CLASSES, sources_of, steering_deg
 from noctule.driving.settings import Training
-from noctule.driving.training.actor_critic import Rollout, act, new_rollout, policy_gradient
-from noctule.driving.training.optimiser import Adam, improve, step
-from noctule.driving.training.policy import Policy
+from noctule.driving.training.actor_critic import advantages, chances_of, draw, policy_slopes
+from noctule.driving.training.optimiser import improve, with_moments
+from noctule.driving.training.perceptron import backward, forward, new_layers
+from noctule.driving.training.reward import HINTS, Ledger, Pay, enter
+from noctule.driving.training.student import Student
+from noctule.driving.training.teacher import FEATURES, Teacher, features
 from noctule.driving.training.training_rooms import TrainingRooms
 from noctule.runs.folder import Arrays, Figures
-from noctule_sim.kernels.arrays import Floats
-from noctule_sim.kernels.lanes import WIDTH
-from noctule_sim.sonar.bodies import COLLISION, GOAL, OUTCOMES, TIME_OUT, Bodies
+from noctule_sim.kernels.arrays import Floats, Integers, Singles
+from noctule_sim.sonar.bodies import COLLISION, GOAL, OUTCOMES, RUNNING, TIME_OUT, Bodies
 from noctule_sim.sonar.fleet import Fleet
 
+Actor = TypeVar("Actor", Teacher, Student)
+
 _STEPS = 32  # decisions in a rollout
+_BATCHES = 4  # and the optimiser's steps on it
 _WARM_UP_UPDATES = 10
-_LAST_RATE_SHARE = 0.05
-_HINT_RATE = 0.01
+_LAST_RATE_SHARE = 0.02
+_VALUE_M = 2  # the unit of the critic's output
+_RIGHT_DEG = range(-135, -44)
+
+
+def new_critic(rng: Generator) -> list[Singles]:
+    return new_layers(FEATURES + HINTS, rng)
 
 
 class TrainingState(NamedTuple):
-    tables: Adam
-    hints: Adam
+    actor: list[Singles]
+    """Each layer `with_moments`."""
+    critic: list[Singles]
     outcomes: Floats
     """How the last round's runs to a goal ended."""
     rounds: int
 
 
 @dataclass(frozen=True, eq=False)
-class RewardTraining:
-    policy: Policy
+class RewardTraining(Generic[Actor]):
+    actor: Actor
+    critic: Sequence[Singles]
     rooms: TrainingRooms
     training: Training
     generations: int
+    actor_rate: float
+    exploration: float
+    """Scales the bonuses for entropy and for walls, which fade as training goes on."""
 
-    def finished(self, state: TrainingState) -> Policy:
-        return replace(self.policy, tables=state.tables.weights, hint_weights=state.hints.weights)
+    def trained(self, state: TrainingState) -> tuple[Actor, list[Singles]]:
+        """The actor and the critic. They share their weights with `state`."""
+        return replace(self.actor, weights=[layer[0] for layer in state.actor]), [layer[0] for layer in state.critic]
 
     def start(self, rng: Generator) -> TrainingState:
-        return TrainingState(Adam.of(self.policy.tables), Adam.of(self.policy.hint_weights), np.zeros(len(OUTCOMES)), 0)
+        return TrainingState(with_moments(self.actor.weights), with_moments(self.critic), np.zeros(len(OUTCOMES)), 0)
 
     def ask(self, state: TrainingState, rng: Generator) -> list[tuple[TrainingState, int]]:
         return [(state, seed) for seed in rng.integers(1 << 62, size=self.training.learners).tolist()]
 
     def evaluate(self, candidate: tuple[TrainingState, int]) -> TrainingState:
         state, seed = candidate
-        learner = _Learner(self, state, np.random.default_rng(seed))
-        updates = self.training.updates_a_round
-        for update in range(state.rounds * updates + 1, (state.rounds + 1) * updates + 1):
-            learner.roll_out()
-            learner.learn(update, left=1 - update / (self.generations * updates))
+        own = deepcopy(state)._replace(outcomes=np.zeros(len(OUTCOMES)))
+        learner, updates = _Learner(self, own, np.random.default_rng(seed)), self.training.updates_a_round
+        for update in range(state.rounds * updates, (state.rounds + 1) * updates):
+            left = 1 - update / (self.generations * updates)
+            learner.learn(learner.roll_out(left), update, left)
             learner.restart_ended()
-        return TrainingState(learner.tables, learner.hints, learner.outcomes, state.rounds + 1)
+        return own
 
     def tell(
         self, state: TrainingState, candidates: Sequence[tuple[TrainingState, int]], results: Sequence[TrainingState]
     ) -> TrainingState:
-        tables = Adam(*np.mean([result.tables for result in results], axis=0))
-        hints = Adam(*np.mean([result.hints for result in results], axis=0))
-        return TrainingState(tables, hints, np.sum([result.outcomes for result in results], axis=0), state.rounds + 1)
+        actors, critics, outcomes, _ = zip(*results, strict=True)
+        actor, critic = ([np.mean(layers, axis=0) for layers in zip(*own, strict=True)] for own in (actors, critics))
+        return TrainingState(actor, critic, np.sum(outcomes, axis=0), state.rounds + 1)
 
     def figures(self, state: TrainingState) -> Figures:
         """These runs explore, under stress, and repeat their failures. So they look worse than any score."""
@@ -76,55 +93,81 @@ class RewardTraining:
         return "{goal_rate:.0%} goals in hard practice runs".format(**self.figures(state))
 
     def pack(self, state: TrainingState) -> Arrays:
-        return {name: np.asarray(value) for name, value in state._asdict().items()}
+        layers = {f"layer_{at}": layer for at, layer in enumerate(state.actor + state.critic)}
+        return {**layers, "outcomes": state.outcomes, "rounds": np.array(state.rounds)}
 
     def unpack(self, arrays: Arrays) -> TrainingState:
-        return TrainingState(Adam(*arrays["tables"]), Adam(*arrays["hints"]), arrays["outcomes"], int(arrays["rounds"]))
+        actors = len(self.actor.weights)
+        layers = [arrays[f"layer_{at}"] for at in range(actors + len(self.critic))]
+        return TrainingState(layers[:actors], layers[actors:], arrays["outcomes"], int(arrays["rounds"]))
 
 
-class _Learner:
-    def __init__(self, search: RewardTraining, state: TrainingState, rng: Generator) -> None:
-        self.policy, self.rooms, self.training, self.rng = search.policy, search.rooms, search.training, rng
-        self.tables, self.hints = (Adam(*(part.copy() for part in adam)) for adam in (state.tables, state.hints))
-        self.outcomes = np.zeros(len(OUTCOMES))
+class _Rollout(NamedTuple):
+    """A stretch of each robot's run, as [step, robot]. Its last step only tells how the stretch ended."""
+
+    ledger: Ledger
+    inputs: Integers
+    outcomes: NDArray[np.integer]
+    encoded: NDArray[Any]
+    choices: NDArray[np.intp]
+    chances: Singles
+
+
+class _Learner(Generic[Actor]):
+    def __init__(self, search: RewardTraining[Actor], state: TrainingState, rng: Generator) -> None:
+        self.search: RewardTraining[Actor] = search
+        self.actor: Actor
+        self.actor, self.critic = search.trained(state)
+        self.state, self.rooms, self.training, self.rng = state, search.rooms, search.training, rng
         robots = self.training.robots
         self.waiting: Bodies = self.rooms.draw_runs(32 * robots, self.training, rng)
         self.current, self.taken = np.arange(robots), robots
         self.fleet = Fleet(self.rooms.scenery, self.rooms.robot, self.waiting[self.current])
-        self.tracks: Tracks = new_tracks(self.policy.wires, len(self.tables.weights), robots)
-        self.trail: Trail = new_trail(self.policy.wires, self.tracks, _STEPS + 1)
-        self.rollout: Rollout = new_rollout(_STEPS + 1, *self.tracks.totals.shape)
 
-    def roll_out(self) -> None:
-        wires, tables, classes = self.policy.wires, self.tables.weights, self.policy.architecture.classes
-        fleet, tracks, rollout, angles_deg = self.fleet, self.tracks, self.rollout, steering_deg(classes)
-        uniforms, everyone = self.rng.random(rollout.choices.shape), np.ones(len(fleet.bodies), np.bool_)
-        truth = fleet.bodies, fleet.visits, self.rooms.to_goal_m, self.training.collision_m
-        states, slots = fleet.seen.state[None], self.training.slots_a_step(self.rooms.robot)
-        recount(wires, tracks, tables)
-        for at in range(_STEPS + 1):
-            follow(wires, tracks, tables, states, everyone, classes, self.trail, at)
-            act(rollout, at, tracks.totals, self.hints.weights, classes, uniforms, *truth)
-            if at < _STEPS:
-                fleet.step(angles_deg.take(rollout.choices[at]), slots)
-
-    def learn(self, update: int, left: float) -> None:
+    def roll_out(self, left: float) -> _Rollout:
         """`left` is the share of the training that is still to come."""
-        training, hint_gradient = self.training, np.zeros_like(self.hints.weights)
-        rules = training.discount, training.trace, training.entropy_m * left
-        policy_gradient(self.rollout, self.policy.architecture.classes, *rules, hint_gradient)
-        pace = min(1, update / _WARM_UP_UPDATES) * max(_LAST_RATE_SHARE, min(1, 2 * left))
-        rates = self.policy.rates(pace * training.actor_rate, pace * training.critic_rate)
-        improve(self.tables, self.policy.wires, self.tracks, self.trail, self.rollout.gradients, rates, update)
-        hints = Adam(*(part.reshape(-1, WIDTH) for part in self.hints))
-        unused, hint_rates = np.zeros(len(hints.weights), np.float32), np.full(WIDTH, pace * _HINT_RATE, np.float32)
-        step(hints, hint_gradient.reshape(-1, WIDTH), unused, hint_rates, update)
+        fleet, robot, robots = self.fleet, self.rooms.robot, np.arange(self.training.robots)
+        sources, angles_deg, slots = sources_of(robot), steering_deg(CLASSES), self.training.slots_a_step(robot)
+        training, right_sonars = self.training, np.flatnonzero(np.isin(robot.angles_deg, _RIGHT_DEG))
+        wall_m = self.search.exploration * training.wall_m * min(max(2 * left - 0.5, 0.0), 1.0)
+        pay = Pay(training.goal_m, training.collision_m, training.frustrated_m, wall_m, right_sonars)
+        ledger, steps = Ledger.blank(_STEPS + 1, len(robots)), []
+        for step, uniforms in enumerate(self.rng.random(ledger.cells.shape)):
+            enter(ledger, step, pay, fleet.bodies, fleet.seen.state, fleet.visits, self.rooms.to_goal_m)
+            inputs = fleet.seen.state.take(sources, axis=1)
+            encoded: NDArray[Any] = self.actor.encode(inputs)
+            chances = chances_of(self.actor.forward(encoded)[-1])
+            choices = draw(chances, uniforms)
+            steps.append((inputs, fleet.bodies["outcome"].copy(), encoded, choices, chances[choices, robots]))
+            if step < _STEPS:
+                fleet.step(angles_deg[choices], slots)
+        return _Rollout(ledger, *map(np.array, zip(*steps, strict=True)))
+
+    def learn(self, rollout: _Rollout, update: int, left: float) -> None:
+        training, running = self.training, rollout.outcomes == RUNNING
+        hints, inputs, _, encoded, choices, chances = map(np.concatenate, (rollout.ledger.hints, *rollout[1:]))
+        known = np.hstack([features(inputs), hints])
+        # A run that only ran out of time had a future, which the critic stands in for.
+        has_future = running | (rollout.outcomes == TIME_OUT)
+        values_m = _VALUE_M * forward(self.critic, known)[-1][:, 0].reshape(running.shape) * has_future
+        advantage_m = advantages(rollout.ledger.rewards_m(), values_m, running, training.discount, training.trace)
+        returns_m, advantage_m = (advantage_m + values_m[:-1]).ravel(), advantage_m.ravel()
+        pace = min(1, (update + 1) / _WARM_UP_UPDATES) * max(_LAST_RATE_SHARE, min(1, 1.5 * left))
+        entropy_m = self.search.exploration * training.entropy_m * left
+        batches = np.array_split(self.rng.permutation(np.flatnonzero(running[:-1])), _BATCHES)
+        for steps, batch in enumerate(batches, update * _BATCHES + 1):
+            activities = self.actor.forward(encoded[batch])
+            slopes = policy_slopes(activities[-1], choices[batch], chances[batch], advantage_m[batch], entropy_m)
+            improve(self.state.actor, self.actor.backward(activities, slopes), pace * self.search.actor_rate, steps)
+            activities, slopes = forward(self.critic, known[batch]), np.zeros_like(slopes)
+            slopes[:, 0] = returns_m[batch] - _VALUE_M * activities[-1][:, 0]
+            improve(self.state.critic, backward(self.critic, activities, slopes), pace * training.critic_rate, steps)
 
     def restart_ended(self) -> None:
         """A run that failed is usually tried again, since failures are rare and teach the most."""
         ended = np.flatnonzero(~self.fleet.seen.running)
         outcomes, wandered = self.fleet.bodies["outcome"][ended], self.fleet.bodies["wanders"][ended] > 0
-        self.outcomes += np.bincount(outcomes[~wandered], minlength=len(OUTCOMES))
+        self.state.outcomes[:] += np.bincount(outcomes[~wandered], minlength=len(OUTCOMES))
         failed = (outcomes == COLLISION) | (outcomes == TIME_OUT) & ~wandered
         moves_on = ended[~failed | (self.rng.random(len(ended)) > self.training.replay_share)]
         self.current[moves_on] = (self.taken + np.arange(len(moves_on))) % len(self.waiting)

@@ -1,55 +1,94 @@
 """What a learner is paid for, in metres, and what its critic may know of the map."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from noctule.driving.training.training_rooms import way_left_m
-from noctule_sim.kernels.arrays import Singles, Unsigned
-from noctule_sim.sonar.bodies import COLLISION, GOAL, BodyRecord
+from noctule_fw.control.signals import FRUSTRATION
+from noctule_fw.control.state import DISTANCE_MM
+from noctule_sim.kernels.arrays import Integers, Singles
+from noctule_sim.kernels.compiled import compiled
+from noctule_sim.sonar.bodies import COLLISION, GOAL, Bodies, BodyRecord
 from noctule_sim.spec.physics import CELL_M
 
-HINTS = 4
-HINT_VALUES = 128
+HINTS = 24
 _NEW_CELL_M = 0.3
-_GOAL_M = 1.0
+# A seeker that gets no nearer is paid to explore as well. Or it would pace before a blocked doorway for good.
+_FRUSTRATED = 12_000 // 4
+_WALL_MM = 450
 
 
-def potential_m(body: BodyRecord, to_goal_m: Singles, collision_m: float) -> float:
-    """The potential of reward shaping: a step's reward is the change in this."""
-    potential = _NEW_CELL_M * body.cells if body.wanders else -way_left_m(to_goal_m, body, 0.0, 0.0)
-    return float(potential + (_GOAL_M if body.outcome == GOAL else -collision_m if body.outcome == COLLISION else 0))
+class Pay(NamedTuple):
+    goal_m: float
+    collision_m: float
+    frustrated_m: float
+    wall_m: float
+    """How much more a new cell is worth with a wall on the right. Keeping to one side leads through every room."""
+    right_sonars: NDArray[np.intp]
 
 
-def write_hints(body: BodyRecord, to_goal_m: Singles, visits: NDArray[np.bool_], hints: Unsigned) -> None:
-    """Four small numbers that the driver cannot know, each of which picks one weight of the critic."""
-    if body.wanders:
-        ahead = 0
-        for step in range(1, 4):
-            ahead = 2 * ahead + _is_new(visits, body.x + 0.4 * step * body.cos, body.y + 0.4 * step * body.sin)
-        around = 0
-        for cell in range(16):
-            around += _is_new(visits, body.x + (cell // 4 - 1.5) * 0.7, body.y + (cell % 4 - 1.5) * 0.7)
-        hints[0], hints[1], hints[2], hints[3] = 96 + min(body.cells // 3, 31), 96 + ahead, 96 + around, 96
-        return
-    dx, dy = body.goal_x - body.x, body.goal_y - body.y
-    here, direct = way_left_m(to_goal_m, body, 0.0, 0.0), math.sqrt(dx * dx + dy * dy) + 1e-6
-    detour = _bin(math.sqrt(max(here - direct, 0.0)) * 4, 8)
-    near = way_left_m(to_goal_m, body, 0.1 * body.cos, 0.1 * body.sin) - here
-    far = way_left_m(to_goal_m, body, 0.35 * body.cos, 0.35 * body.sin) - here
-    tempting = way_left_m(to_goal_m, body, 0.3 * dx / direct, 0.3 * dy / direct) - here
-    hints[0] = _bin(here * 4, 48)
-    hints[1] = 12 * detour + _bin(near * 45 + 5, 12)
-    hints[2] = 12 * detour + _bin(tempting * 12 + 4, 12)
-    hints[3] = 8 * _bin(far * 10 + 4, 12) + _bin(near * 30 + 3.5, 8)
+class Ledger(NamedTuple):
+    """As [step, robot]."""
+
+    potentials_m: Singles
+    cells: Singles
+    cell_m: Singles
+    """What a new cell is worth."""
+    hints: Singles
+
+    @classmethod
+    def blank(cls, steps: int, robots: int) -> "Ledger":
+        potentials_m, cells, cell_m = np.zeros((3, steps, robots), np.float32)
+        return cls(potentials_m, cells, cell_m, np.zeros((steps, robots, HINTS), np.float32))
+
+    def rewards_m(self) -> Singles:
+        """For going from each step to the next."""
+        return np.diff(self.potentials_m, axis=0) + np.diff(self.cells, axis=0) * self.cell_m[1:]
 
 
-def _is_new(visits: NDArray[np.bool_], x: float, y: float) -> int:
+def _is_new(visits: NDArray[np.bool_], x: float, y: float) -> bool:
     column, row = int(x / CELL_M), int(y / CELL_M)
     inside = x > 0 and y > 0 and column < visits.shape[0] - 1 and row < visits.shape[1] - 1
-    return 1 if inside and not visits[column, row] else 0
+    return inside and not visits[column, row]
 
 
-def _bin(value: float, bins: int) -> int:
-    return min(max(int(value), 0), bins - 1)
+def _cell_m(body: BodyRecord, state: Integers, pay: Pay) -> float:
+    if not body.wanders and state[FRUSTRATION] <= _FRUSTRATED:
+        return 0.0
+    has_wall = False
+    for sonar in pay.right_sonars:
+        has_wall |= state[DISTANCE_MM + sonar] < _WALL_MM
+    return (_NEW_CELL_M if body.wanders else pay.frustrated_m) + pay.wall_m * has_wall
+
+
+def _write_hints(body: BodyRecord, to_goal_m: Singles, visits: NDArray[np.bool_], hints: Singles) -> None:
+    """Numbers of about size 1 that the driver cannot know: where it has been, and which ways lead to the goal."""
+    cos, sin, seeks = body.cos, body.sin, not body.wanders
+    hints[0], hints[1], hints[2] = body.wanders, 5 * abs(body.left_gain - body.right_gain), body.cells / 40
+    for at in range(9):
+        ahead_m, aside = (0.45, 1.0, 1.8)[at // 3], 0.7 * (at % 3 - 1)
+        hints[3 + at] = _is_new(visits, body.x + ahead_m * (cos - aside * sin), body.y + ahead_m * (sin + aside * cos))
+    dx, dy = body.goal_x - body.x, body.goal_y - body.y
+    here_m, direct_m = way_left_m(to_goal_m, body, 0.0, 0.0), math.sqrt(dx * dx + dy * dy) + 1e-6
+    hints[12], hints[13] = seeks * (min(here_m, 14) / 4 - 1), seeks * (direct_m / 3 - 1)
+    hints[14] = seeks * (math.sqrt(min(max(here_m - direct_m, 0.0), 9)) - 0.7)
+    ways = (cos, sin, 0.1), (cos, sin, 0.35), (cos, sin, 0.8), (-sin, cos, 0.1), (dx / direct_m, dy / direct_m, 0.3)
+    for at, (x, y, far_m) in enumerate(ways):
+        slope = (way_left_m(to_goal_m, body, far_m * x, far_m * y) - here_m) / far_m
+        hints[15 + at] = seeks * 1.5 * slope / (1 + abs(slope))
+
+
+@compiled
+def enter(
+    ledger: Ledger, step: int, pay: Pay, bodies: Bodies, states: Integers, visits: NDArray[np.bool_], to_goal_m: Singles
+) -> None:
+    """Write down where each robot stands."""
+    for robot in range(len(bodies)):
+        body = bodies[robot]
+        ending_m = pay.goal_m if body.outcome == GOAL else -pay.collision_m if body.outcome == COLLISION else 0.0
+        ledger.potentials_m[step, robot] = ending_m - (0.0 if body.wanders else way_left_m(to_goal_m, body, 0.0, 0.0))
+        ledger.cells[step, robot], ledger.cell_m[step, robot] = body.cells, _cell_m(body, states[robot], pay)
+        _write_hints(body, to_goal_m, visits[robot], ledger.hints[step, robot])

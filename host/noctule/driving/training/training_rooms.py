@@ -18,7 +18,8 @@ from noctule_sim.spec.robot import Robot
 GRID_M = 0.1
 _FAR_M = 1000.0
 _SOLID_COST = 40  # times the cost of open floor, so that the map has a slope everywhere but no short cut
-_MARGIN_M = 0.08  # nearer than this to an obstacle, a step starts to cost more
+_BERTH_M = 0.07  # the guard stops this far short, so the map leads round a gap that the body would only just fit
+_MARGIN_M = 0.08  # nearer than this to the berth, a step starts to cost more
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +37,7 @@ class TrainingRooms:
         grid = np.moveaxis(np.mgrid[:points, :points], 0, -1).reshape(-1, 2) * GRID_M
         to_goal_m = np.full((len(rooms), points, points), _FAR_M, np.float32)
         for room, goal, field in zip(rooms, scenery.goals, to_goal_m, strict=True):
-            gaps_m = room.clearances_m(grid).reshape(points, points) - robot.body.radius_mm / 1000
+            gaps_m = room.clearances_m(grid).reshape(points, points) - robot.body.radius_mm / 1000 - _BERTH_M
             costs = GRID_M * (1 + (_SOLID_COST - 1) * np.clip(0.5 - gaps_m / (2 * _MARGIN_M), 0, 1) ** 4)
             field[tuple(np.rint(goal / GRID_M).astype(int))] = 0
             _sweep(field, costs)
