@@ -10,7 +10,7 @@ from noctule.arena.evolve import Experiment, evolve
 from noctule.driving.evolve import evolve_driver
 from noctule.driving.settings import DriverSearch
 from noctule.learning.evolve import evolve_from_log
-from tools import bench_arena, bench_pico, bench_sonar, bench_virtual, bench_wall
+from tools import bench_arena, bench_person, bench_pico, bench_sonar, bench_virtual, bench_wall
 from tools.wall_data import split
 
 Rows = Iterator[tuple[str, str]]
@@ -60,6 +60,8 @@ def start_up() -> Rows:
 
 PARTS: dict[str, Callable[[], Rows]] = {
     "peers": bench_wall.peers,
+    "sets": bench_wall.seven_sets,
+    "person": bench_person.noisy_steering,
     "variations": bench_wall.variations,
     "command": bench_wall.whole_command,
     "pico": bench_pico.decisions,

@@ -5,19 +5,33 @@ import time
 import timeit
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import accumulate
 from pathlib import Path
-from statistics import median
+from statistics import fmean, median
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 from noctule.learning.evolve import LogSearch, evolve_from_log
 from tools.usage import usage_of
-from tools.wall_data import COLUMNS, MAX_BYTES, SEEDS, TRAINING_ROWS, accuracy, flipped, split, wall_path
+from tools.wall_data import (
+    COLUMNS,
+    MAX_BYTES,
+    SEEDS,
+    SEVEN_SETS,
+    SEVEN_SETS_MAX_BYTES,
+    TRAINING_ROWS,
+    accuracy,
+    flipped,
+    split,
+    wall_path,
+)
 
 BYTES_PER_SPLIT = 7  # a sensor, a threshold and two children; a leaf is a code in its parent
+_PEERS_CARRY_SHIFT = 2  # better for the forest than 1 or none, on laps held out of the training rows
 _QUANTILES = 32
 _WISARD_ADDRESS_BITS = (8, 16, 24, 32)
 
@@ -25,17 +39,26 @@ Trained = tuple[Callable[[], Any], int]
 """What answers the test rows, and the model's bytes."""
 
 
-def _gcn(columns: str, seed: int) -> Trained:
+def _gcn(columns: str, seed: int, max_bytes: int | None = None) -> Trained:
     training, test = split(columns)
-    model = evolve_from_log(training, LogSearch(max_bytes=MAX_BYTES[columns]), seed=seed, jobs=1).model
-    return partial(model.predict, test.distances_mm), model.architecture.table_bytes
+    model = evolve_from_log(training, LogSearch(max_bytes=max_bytes or MAX_BYTES[columns]), seed=seed, jobs=1).model
+    return partial(model.predict, test.distances_mm), model.architecture.model_bytes
 
 
-def _trees(kind: Any, columns: str, seed: int) -> Trained:  # noqa: ANN401
+def carried(shares: NDArray[np.float64], shift: int) -> NDArray[np.float64]:
+    """[row, class]: a peer's votes with a GCN's carry, unrounded."""
+    return np.array(list(accumulate(shares, lambda last, own: own + last / 2**shift))) if shift else shares
+
+
+def _trees(kind: Any, columns: str, seed: int, carry_shift: int = 0) -> Trained:  # noqa: ANN401
     training, test = split(columns)
     model = kind(random_state=seed).fit(training.distances_mm, training.labels)
     splits = sum(tree.tree_.node_count // 2 for tree in getattr(model, "estimators_", [model]))
-    return partial(model.predict, test.distances_mm), BYTES_PER_SPLIT * splits
+
+    def with_carry() -> Any:  # noqa: ANN401
+        return model.classes_[carried(model.predict_proba(test.distances_mm), carry_shift).argmax(axis=1)]
+
+    return with_carry if carry_shift else partial(model.predict, test.distances_mm), BYTES_PER_SPLIT * splits
 
 
 def _wisard(columns: str, seed: int) -> Trained:
@@ -65,6 +88,7 @@ LEARNERS: dict[str, Callable[[str, int], Trained]] = {
     "wisardpkg": _wisard,
     "decision tree": partial(_trees, DecisionTreeClassifier),
     "forest of 100": partial(_trees, RandomForestClassifier),
+    "forest of 100, with the carry": partial(_trees, RandomForestClassifier, carry_shift=_PEERS_CARRY_SHIFT),
 }
 
 
@@ -83,16 +107,27 @@ def peers() -> Iterator[tuple[str, str]]:
             yield f"`{columns}`: {name}", figures
 
 
+def seven_sets() -> Iterator[tuple[str, str]]:
+    learners = LEARNERS | {"Noctule": partial(_gcn, max_bytes=SEVEN_SETS_MAX_BYTES)}
+    del learners["wisardpkg"]
+    for name, learn in learners.items():
+        runs = {columns: [learn(columns, seed) for seed in SEEDS] for columns in SEVEN_SETS}
+        scores = {columns: median(accuracy(columns, answer()) for answer, _ in own) for columns, own in runs.items()}
+        size_bytes = fmean(median(size for _, size in own) for own in runs.values())
+        each = ", ".join(f"{100 * score:.1f}" for score in scores.values())
+        yield f"Seven sets: {name}", f"{fmean(scores.values()):.2%}, {size_bytes:,.0f} B ({each})"
+
+
 def variations() -> Iterator[tuple[str, str]]:
     training, test = split("front")
     cases = {
-        "5% of labels flipped, 512 B": (0.05, LogSearch(max_bytes=512)),
+        "5% of labels flipped": (0.05, LogSearch(max_bytes=MAX_BYTES["front"])),
         "`--method paper`": (0, LogSearch.paper()),
     }
     for name, (share, settings) in cases.items():
         models = [evolve_from_log(flipped(training, share, seed), settings, seed=seed).model for seed in SEEDS]
         score = median(accuracy("front", model.predict(test.distances_mm)) for model in models)
-        yield f"`front`: {name}", f"{score:.2%}, {median(m.architecture.table_bytes for m in models):,} B"
+        yield f"`front`: {name}", f"{score:.2%}, {median(m.architecture.model_bytes for m in models):,} B"
 
 
 def whole_command() -> Iterator[tuple[str, str]]:

@@ -14,7 +14,17 @@ from noctule.logs.log import Log, LogFormat, read_logs
 TRAINING_ROWS = 4092
 SEEDS = range(5)
 COLUMNS = {"front": "12,13,14,15,18,19,20", "fan": "7,9,11,13,15,17,19"}
-MAX_BYTES = {"front": 512, "fan": 2048}
+MAX_BYTES = {"front": 160, "fan": 640}
+SEVEN_SETS = {
+    "fan": COLUMNS["fan"],
+    "even": "8,10,12,14,16,18,20",
+    "ring": "1,4,8,11,15,18,22",
+    "five": "7,10,13,16,19",
+    "side": "13,14,15,16,17,18,19",
+    "wide": "4,7,10,13,16,19,22",
+    "three": "10,13,19",
+}
+SEVEN_SETS_MAX_BYTES = 2048
 
 
 def wall_path() -> str:
@@ -24,7 +34,7 @@ def wall_path() -> str:
 @cache
 def split(columns: str) -> tuple[Log, Log]:
     """The training rows and the test rows."""
-    log = read_logs([wall_path()], LogFormat(COLUMNS[columns].split(","), "25", "m"))
+    log = read_logs([wall_path()], LogFormat((COLUMNS | SEVEN_SETS)[columns].split(","), "25", "m"))
 
     def part(rows: slice) -> Log:
         return replace(log, distances_mm=log.distances_mm[rows], labels=log.labels[rows], origins=log.origins[rows])

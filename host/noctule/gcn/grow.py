@@ -167,8 +167,8 @@ def _wire(net: _Network, examples: _Examples, neuron: int, tap: int, dither: int
     for row in range(rows):
         addresses[row] &= ~bit
     _sum_slopes(net, neuron)
-    stride, every = max(1, rows // _COARSE_CUTS), min(1, rows)  # a literal 1 would compile `_best_cut` twice
-    best, source, rank = -1.0, 0, 0
+    source, every = min(0, rows), min(1, rows)  # numba would compile `_best_cut` anew for a literal
+    best, rank, stride = -1.0, 0, max(1, rows // _COARSE_CUTS)
     for other in range(len(examples.inputs)):
         gain, cut = _best_cut(net, examples, neuron, other, dither % stride, rows, stride)
         if gain > best:
