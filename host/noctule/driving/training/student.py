@@ -90,4 +90,4 @@ def _sum_rows(tables: Singles, addresses: Bytes, logits: Singles) -> None:
 def _spread_slopes(gradient: Singles, addresses: Bytes, slopes: Singles) -> None:
     for example in range(len(addresses)):
         for neuron in range(len(gradient)):
-            add_to(gradient[neuron], addresses[example, neuron] * WIDTH, Lanes, load(slopes, example * WIDTH))
+            add_to(gradient[neuron], addresses[example, neuron] * WIDTH, load(slopes, example * WIDTH))
