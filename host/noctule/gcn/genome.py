@@ -1,8 +1,8 @@
-"""What evolution decides about a GCN, and the operators that vary it."""
+"""What evolution decides about the paper's GCN, and the operators that vary it."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self, TypeVar
+from typing import Any, TypeVar
 
 from numpy.random import Generator
 
@@ -22,32 +22,21 @@ class Genome:
     """The matrix's rows and columns."""
     bits: int
     passes: int = 1
-    balance: float = 0.0
-    """In training, a row weighs its class's share to the power of minus this."""
 
     @property
     def layers(self) -> int:
         return len(self.pre) + len(self.main)
 
-    @classmethod
-    def from_json(cls, fields: dict[str, Any]) -> Self:
-        def frozen(value: Any) -> Any:  # noqa: ANN401
-            return tuple(map(frozen, value)) if isinstance(value, list) else value
-
-        return cls(**{name: frozen(value) for name, value in fields.items()})
-
 
 @dataclass(frozen=True)
 class PaperBreeder:
-    """The operators of McElroy and Howells. Each list of choices runs from cheapest to dearest."""
+    """A `Breeder` with the operators of McElroy and Howells. Each list of choices runs from cheapest to dearest."""
 
     fits: Callable[[Genome], bool]
     """Whether a genome is within the budget of bytes and time."""
     class_counts: Sequence[int]
     shapes: Sequence[tuple[int, int]]
-    bits: Sequence[int] = (1,)
     passes: Sequence[int] = (1, 2, 3)
-    balances: Sequence[float] = (0.0,)
     most_layers: int = MAX_LAYERS
     pre_offsets: tuple[int, int] = (4, 9)
     """The fewest and most offsets of a new layer."""
@@ -63,8 +52,7 @@ class PaperBreeder:
         main_layers = int(rng.integers(1, layers // 2 + 1)) if layers > 1 and rng.random() < self.main_share else 0
         pre = tuple(_random_layer(self.pre_offsets, shape, rng) for _ in range(layers - main_layers))
         main = tuple(_random_layer(self.main_offsets, shape, rng) for _ in range(main_layers))
-        classes, bits, passes = (pick(choices, rng) for choices in (self.class_counts, self.bits, self.passes))
-        return Genome(pre, main, classes, shape, bits, passes, pick(self.balances, rng))
+        return Genome(pre, main, pick(self.class_counts, rng), shape, bits=1, passes=pick(self.passes, rng))
 
     def cross(self, first: Genome, second: Genome, rng: Generator) -> Genome:
         """The first half of each layer from one parent and the second half from the other."""
@@ -95,7 +83,11 @@ class PaperBreeder:
         return genome
 
     def from_json(self, fields: dict[str, Any]) -> Genome:
-        return Genome.from_json(fields)
+        def frozen(value: Any) -> Any:  # noqa: ANN401
+            return tuple(map(frozen, value)) if isinstance(value, list) else value
+
+        # A checkpoint of release 0.1 also holds a class balance, which the paper's method never used.
+        return Genome(**{name: frozen(value) for name, value in fields.items() if name != "balance"})
 
     def _cuts(self, genome: Genome) -> list[Genome]:
         return [
@@ -103,43 +95,7 @@ class PaperBreeder:
             replace(genome, pre=genome.pre[: max(1, len(genome.pre) - 1)]),
             replace(genome, main=genome.main[:-1]),
             replace(genome, shape=neighbour(self.shapes, genome.shape, -1)),
-            replace(genome, bits=neighbour(self.bits, genome.bits, -1)),
         ]
-
-
-@dataclass(frozen=True)
-class FineBreeder(PaperBreeder):
-    """The default. A mutation changes one thing, and it can change any gene."""
-
-    bits: Sequence[int] = (1, 2, 4)
-    passes: Sequence[int] = (1, 2)
-    most_layers: int = 6
-    pre_offsets: tuple[int, int] = (2, 4)
-    main_offsets: tuple[int, int] = (1, 2)
-    main_share: float = 0.1
-
-    def mutate(self, genome: Genome, rng: Generator) -> Genome:
-        step = pick((-1, 1), rng)
-        mutants = [
-            replace(genome, pre=_rewire(genome.pre, genome.shape, rng)),
-            replace(genome, main=_rewire(genome.main, genome.shape, rng)),
-            replace(genome, pre=_resize_layer(genome.pre, step, genome.shape, rng)),
-            replace(genome, main=_resize_layer(genome.main, step, genome.shape, rng)),
-            replace(genome, shape=neighbour(self.shapes, genome.shape, step)),
-            replace(genome, bits=neighbour(self.bits, genome.bits, step)),
-            replace(genome, classes=neighbour(self.class_counts, genome.classes, step)),
-            replace(genome, balance=neighbour(self.balances, genome.balance, step)),
-        ]
-        if genome.main:
-            mutants.append(replace(genome, passes=neighbour(self.passes, genome.passes, step)))
-        if step < 0:
-            mutants.append(replace(genome, pre=genome.pre[1:] or genome.pre))
-            mutants.append(replace(genome, main=genome.main[1:]))
-        elif genome.layers < MAX_LAYERS and rng.random() < self.main_share:
-            mutants.append(replace(genome, main=(*genome.main, _random_layer(self.main_offsets, genome.shape, rng))))
-        elif genome.layers < MAX_LAYERS:
-            mutants.append(replace(genome, pre=(*genome.pre, _random_layer(self.pre_offsets, genome.shape, rng))))
-        return pick([mutant for mutant in mutants if mutant != genome] or mutants, rng)
 
 
 def over_budget() -> BadInput:
@@ -184,20 +140,3 @@ def _shorten_longest(layers: tuple[Layer, ...]) -> tuple[Layer, ...]:
         return layers
     longest = max(layers, key=len)
     return _change_layer(layers, layers.index(longest), longest[:-1] or longest)
-
-
-def _rewire(layers: tuple[Layer, ...], shape: tuple[int, int], rng: Generator) -> tuple[Layer, ...]:
-    if not layers:
-        return layers
-    index = int(rng.integers(len(layers)))
-    layer = list(layers[index])
-    layer[int(rng.integers(len(layer)))] = _random_layer((1, 1), shape, rng)[0]
-    return _change_layer(layers, index, tuple(layer))
-
-
-def _resize_layer(layers: tuple[Layer, ...], step: int, shape: tuple[int, int], rng: Generator) -> tuple[Layer, ...]:
-    if not layers:
-        return layers
-    index = int(rng.integers(len(layers)))
-    layer = layers[index]
-    return _change_layer(layers, index, layer + _random_layer((1, 1), shape, rng) if step > 0 else layer[:-1] or layer)

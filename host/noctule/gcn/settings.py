@@ -30,10 +30,8 @@ class SearchSettings(Settings):
         describe: Callable[[Figures], str],
         parent_share: float,
     ) -> ArchitectureSearch[Genes]:
-        """The paper's method breeds from the better half, whatever `parent_share` is."""
-        parents = 0.5 if self.method == "paper" else parent_share
         sizes = self.generations, self.population, self.elites
-        return ArchitectureSearch(breeder, judge, describe, *sizes, parents, self.crossover_share)
+        return ArchitectureSearch(breeder, judge, describe, *sizes, parent_share, self.crossover_share)
 
     @model_validator(mode="after")
     def _leaves_room_for_children(self) -> Self:
