@@ -39,12 +39,12 @@ class Breeder(Protocol[Genes]):
     def from_json(self, fields: dict[str, Any]) -> Genes: ...
 
 
-class Ranked(NamedTuple, Generic[Genes]):
+class Judged(NamedTuple, Generic[Genes]):
     genome: Genes
     verdict: Figures
 
 
-Ranking = list[Ranked[Genes]]
+Ranking = list[Judged[Genes]]
 """Best first."""
 
 
@@ -96,7 +96,7 @@ class ArchitectureSearch(Generic[Genes]):
         return self.judge(candidate)
 
     def tell(self, state: Ranking[Genes], candidates: Sequence[Genes], results: Sequence[Figures]) -> Ranking[Genes]:
-        population = state[: self.elites] + list(map(Ranked, candidates, results))
+        population = state[: self.elites] + list(map(Judged, candidates, results))
         return sorted(population, key=lambda ranked: (ranked.verdict["fitness"], ranked.verdict["table_bytes"]))
 
     def figures(self, state: Ranking[Genes]) -> Figures:
@@ -117,7 +117,7 @@ class ArchitectureSearch(Generic[Genes]):
     def unpack(self, arrays: Arrays) -> Ranking[Genes]:
         population = unpack_json(arrays["population"])
         try:
-            return [Ranked(self.breeder.from_json(genome), verdict) for genome, verdict in population]
+            return [Judged(self.breeder.from_json(genome), verdict) for genome, verdict in population]
         except TypeError:
             raise BadInput("An earlier release started this run; start it anew with `force=True`.") from None
 
