@@ -30,7 +30,7 @@ class Training(Settings):
     frustrated_m: float = Field(default=0.08, ge=0, le=1)
     """What a new cell is worth to a seeker that has long got no nearer. With too much, it forgets its goal."""
     goal_m: float = Field(default=6, ge=0, le=100)
-    collision_m: float = Field(default=10, ge=0, le=100)
+    collision_m: float = Field(default=7, ge=0, le=100)
     caution: float = Field(default=0.8, ge=0, le=2)
     """A spin on uneven wheels strays from its spot. In practice, the body is wider by this share of that."""
     replay_share: float = Field(default=0.85, ge=0, lt=1)

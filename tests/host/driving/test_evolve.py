@@ -119,4 +119,6 @@ def test_training_runs_leave_room_for_uneven_wheels_and_never_blind_the_guard(an
     rooms = TrainingRooms.of([empty_room()], robot, Physics())
     runs = rooms.draw_runs(2000, Training(caution=1), np.random.default_rng(0))
     assert set(runs["dead_sonar"]) == dead
-    assert 0.1 <= runs["radius_m"].min() < 0.1001 and 0.125 < runs["radius_m"].max() <= 0.13
+    seekers_m, wanderers_m = (runs["radius_m"][runs["wanders"] == wanders] for wanders in (0, 1))
+    assert 0.1 <= seekers_m.min() < 0.1001 and 0.125 < seekers_m.max() <= 0.13
+    assert wanderers_m.min() == pytest.approx(0.125, abs=0.001)

@@ -19,6 +19,7 @@ GRID_M = 0.1
 _FAR_M = 1000.0
 _SOLID_COST = 40  # times the cost of open floor, so that the map has a slope everywhere but no short cut
 _BERTH_M = 0.07  # the guard stops this far short, so the map leads round a gap that the body would only just fit
+_WANDER_BERTH_M = 0.025  # a wanderer has no gap that it must pass, so it learns to keep this much farther off
 _MARGIN_M = 0.08  # nearer than this to the berth, a step starts to cost more
 
 
@@ -58,6 +59,7 @@ class TrainingRooms:
                     bodies[name][chosen] = stressed[name][chosen]
         bodies["radius_m"] += training.caution * bodies["track_m"] * abs(bodies["left_gain"] - bodies["right_gain"]) / 2
         bodies["wanders"] = rng.random(count) < training.wander_share
+        bodies["radius_m"] += _WANDER_BERTH_M * bodies["wanders"]
         return bodies
 
     @property
