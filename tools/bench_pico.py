@@ -1,10 +1,10 @@
 """One decision on the emulated Pico: GCNs, and trees that are walked in viper."""
 
-import ast
 from array import array
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier
 
@@ -12,47 +12,69 @@ from noctule import PRETRAINED_MODEL
 from noctule.emulation.image import fetch_image
 from noctule.emulation.pico import EmulatedPico
 from noctule.gcn.file import load_model, model_to_bytes
+from noctule.gcn.model import Model
 from noctule.learning.evolve import evolve_from_log
 from noctule.link.export import EXPORTED_PACKAGE, exported_files
 from tools.bench_wall import BYTES_PER_SPLIT
-from tools.pico_repl import enter_raw_repl, execute, time_decisions, write_files
-from tools.wall_data import COLUMNS, SEEDS, accuracy, evolved, split
+from tools.pico_repl import enter_raw_repl, evaluate, execute, write_files
+from tools.wall_data import SEEDS, accuracy, evolved, split
 
+_COLUMNS = ("front", "fan")
 _ROW_STRIDE = 70
+_PART_BYTES = 8192  # a forest is too big to send whole
+_ROOTS_AT = 56  # past the words that `SumsEngine.take` uses
 _FOREST_SIZES = (3, 5, 9, 15, 25, 40)
 
-# It takes its distances as `Network.classify` does, so both pay the same for their input.
-_WALKER = """
-from array import array
-import micropython, time
-@micropython.viper
-def walk(nodes: ptr16, inputs: ptr16, votes: ptr8) -> int:
-    for label in range(4):
-        votes[label] = 0
-    for tree in range(nodes[0]):
-        at = nodes[1 + tree]
-        while at < 0x8000:
-            at = nodes[at + 3] if inputs[nodes[at]] > nodes[at + 1] else nodes[at + 2]
-        votes[at & 15] += 1
-    best = 0
-    for label in range(4):
-        if votes[label] > votes[best]:
-            best = label
-    return best
-def decide(nodes, row, inputs=array('h', range(7)), votes=bytearray(4)):
-    index, whole = 0, round
-    for distance in row:
-        inputs[index] = whole(distance) if distance and 0 < distance < 32767 else 32767
-        index += 1
-    return walk(nodes, inputs, votes)
-def timed_trees(rows):
-    nodes, slowest, answers = open('trees', 'rb').read(), 0, []
+# The trees are a `Network` with another engine, so they take their distances by the very same code.
+_TIMER = f"""
+import gc, micropython, time
+from {EXPORTED_PACKAGE}.model.network import load
+from {EXPORTED_PACKAGE}.model.sums_viper import SumsEngine
+PATH = 'model.gcn'
+class Trees(SumsEngine):
+    @micropython.viper
+    def recall(self: ptr32) -> int:
+        node = ptr16(self)
+        at = 0
+        tree = self[2]
+        while tree:
+            tree -= 1
+            at = self[{_ROOTS_AT} + tree]
+            while at > 3:
+                node = ptr16(int(self) + at)
+                at = node[3] if self[node[0]] > node[1] else node[2]
+            if self[2] == 1:
+                return at
+            self[16 + at] += 1
+        most = 0
+        for label in range(4):
+            if self[16 + label] > most:
+                most = self[16 + label]
+                at = label
+            self[16 + label] = 0
+        return at
+def with_trees(model, size):
+    gc.collect()
+    model.engine = Trees('i', range(size // 4))
+    for at in range(0, size, {_PART_BYTES}):
+        open('trees%d' % at, 'rb').readinto(memoryview(model.engine)[at // 4 :])
+    return model
+def timed(model, rows):
+    ticks, recall, classify, answers, taken = time.ticks_us, model.engine.recall, model.classify, [], []
     for row in rows:
-        started = time.ticks_us()
-        answer = decide(nodes, row)
-        slowest = max(slowest, time.ticks_diff(time.ticks_us(), started))
+        gc.collect()
+        first, second = ticks(), ticks()
+        answer = classify(row)
+        third = ticks()
         answers.append(answer)
-    return slowest, answers
+        taken.append(third - second - (second - first))
+    ready = []
+    for row in rows:
+        classify(row)
+        first, second = ticks(), ticks()
+        recall()
+        ready.append(ticks() - second - (second - first))
+    return max(ready), max(taken), answers
 """
 
 
@@ -61,17 +83,20 @@ def decisions() -> Iterator[tuple[str, str]]:
     pico = EmulatedPico(fetch_image())
     enter_raw_repl(pico)
     write_files(pico, exported_files())
-    execute(pico, _WALKER)
-    rows = {columns: split(columns)[1].distances_mm[::_ROW_STRIDE] for columns in COLUMNS}
+    execute(pico, _TIMER)
+    rows = {columns: split(columns)[1].distances_mm[::_ROW_STRIDE] for columns in _COLUMNS}
 
-    def timed_model(model: Any, inputs: Any) -> str:  # noqa: ANN401
-        write_files(pico, {"model.gcn": model_to_bytes(model)})
-        slowest_us, answers = time_decisions(pico, EXPORTED_PACKAGE, "model.gcn", inputs.tolist())
-        if answers != model.predict(inputs):
+    def timed(network: str, inputs: Any, expected: Any) -> str:  # noqa: ANN401
+        ready_us, whole_us, answers = evaluate(pico, f"timed({network}, {inputs.tolist()})")
+        if answers != expected.tolist():
             raise RuntimeError("the board and the host disagree")
-        return f"{slowest_us} µs, {model.architecture.table_bytes:,} B"
+        return f"{ready_us} µs, or {whole_us} from a list"
 
-    for columns in COLUMNS:
+    def timed_model(model: Model, inputs: Any) -> str:  # noqa: ANN401
+        write_files(pico, {"model.gcn": model_to_bytes(model)})
+        return f"{timed('load(PATH)', inputs, model.classify(inputs))}; {model.architecture.model_bytes:,} B"
+
+    for columns in _COLUMNS:
         training, test = split(columns)
         scores = {seed: accuracy(columns, evolved(columns, seed).predict(test.distances_mm)) for seed in SEEDS}
         seed = sorted(scores, key=scores.__getitem__)[len(scores) // 2]
@@ -79,13 +104,12 @@ def decisions() -> Iterator[tuple[str, str]]:
         tree = DecisionTreeClassifier(random_state=0).fit(training.distances_mm, training.labels)
         for name, peer in (("decision tree", tree), _equal_forest(columns, scores[seed])):
             trees = getattr(peer, "estimators_", [peer])
-            write_files(pico, {"trees": _packed(trees)})
-            slowest_us, answers = ast.literal_eval(execute(pico, f"print(timed_trees({rows[columns].tolist()}))"))
-            if peer.classes_[answers].tolist() != peer.predict(rows[columns]).tolist():
-                raise RuntimeError("the board and scikit-learn disagree")
+            data = _packed(trees)
+            write_files(pico, {f"trees{at}": data[at : at + _PART_BYTES] for at in range(0, len(data), _PART_BYTES)})
+            times = timed(f"with_trees(load(PATH), {len(data)})", rows[columns], _votes(trees, rows[columns]))
             size = BYTES_PER_SPLIT * sum(member.tree_.node_count // 2 for member in trees)
             score = accuracy(columns, peer.predict(test.distances_mm))
-            yield f"Pico, `{columns}`: {name}", f"{slowest_us} µs, {size:,} B, {score:.2%}"
+            yield f"Pico, `{columns}`: {name}", f"{times}; {size:,} B, {score:.2%}"
     yield "Pico, `fan`: a default evolve", timed_model(evolve_from_log(split("fan")[0]).model, rows["fan"])
     yield "Pico: the pretrained driver", timed_model(load_model(PRETRAINED_MODEL), rows["fan"] // 4)
 
@@ -100,16 +124,21 @@ def _equal_forest(columns: str, wanted: float) -> tuple[str, Any]:
     return f"forest of {size}", forest
 
 
+def _votes(trees: Sequence[Any], rows: Any) -> Any:  # noqa: ANN401
+    return np.sum([tree.predict_proba(rows) for tree in trees], axis=0).argmax(axis=1)
+
+
 def _packed(trees: Sequence[Any]) -> bytes:
-    words = array("H", [len(trees)] + [0] * len(trees))
+    """A leaf is its class, and any other node the byte at which it starts."""
+    words = array("i", [7, 7, len(trees)] + [0] * (_ROOTS_AT - 3 + len(trees)))
 
     def add(tree: Any, node: int) -> int:  # noqa: ANN401
         if tree.children_left[node] < 0:
-            return 0x8000 | int(tree.value[node].argmax())
+            return int(tree.value[node].argmax())
         children = add(tree, tree.children_left[node]), add(tree, tree.children_right[node])
-        words.extend([int(tree.feature[node]), int(tree.threshold[node]), *children])
-        return len(words) - 4
+        words.frombytes(array("H", [48 + int(tree.feature[node]), int(tree.threshold[node]), *children]).tobytes())
+        return 4 * (len(words) - 2)
 
-    for index, member in enumerate(trees, 1):
+    for index, member in enumerate(trees, _ROOTS_AT):
         words[index] = add(member.tree_, 0)
     return words.tobytes()
