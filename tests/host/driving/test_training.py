@@ -21,6 +21,7 @@ from noctule_sim.spec.robot import Robot
 from tests.support.rooms import room_of
 
 ROBOT = Robot()
+PAY = Pay(6.0, 5.0, aim_m=1.0, frustrated_m=0.1, wall_m=0.2, right_sonars=np.array([6]), sonars=7)
 
 
 @pytest.fixture
@@ -99,13 +100,22 @@ def test_a_choice_is_pushed_by_its_advantage_until_it_has_moved_far():
     assert np.sign(slopes[:, 3]).tolist() == [1, -1, 0, -1] and slopes.sum(axis=1) == pytest.approx(0, abs=1e-6)
 
 
-def test_new_cells_pay_wanderers_and_frustrated_seekers_and_more_beside_a_wall():
+def rewards_m(pay, steer_deg, distances_mm):
+    """For a step into a new cell, by a seeker, a frustrated one and two wanderers, each with a bearing of 10."""
     rooms = TrainingRooms.of([room_of([], size=(6, 6), start=(1, 1), goal=(5, 1))], ROBOT, Physics())
     fleet = Fleet(rooms.scenery, ROBOT, rooms.draw_runs(4, Training(), np.random.default_rng(0)))
     fleet.bodies["wanders"], fleet.seen.state[:, FRUSTRATION] = [0, 0, 1, 1], [0, 9000, 0, 0]
-    fleet.seen.distances_mm[:, 6] = [300, 900, 900, 300]
-    ledger, pay = Ledger.blank(2, 4), Pay(6, 5, frustrated_m=0.1, wall_m=0.2, right_sonars=np.array([6]))
+    fleet.seen.distances_mm[:], fleet.seen.bearing_deg[:] = np.array(distances_mm)[:, None], 10
+    ledger = Ledger.blank(2, 4)
     for step in range(2):
         fleet.bodies["cells"] = step
         enter(ledger, step, pay, fleet.bodies, fleet.seen.state, fleet.visits, rooms.to_goal_m)
-    assert ledger.rewards_m()[0] == pytest.approx([0, 0.1, 0.3, 0.5])
+    return ledger.rewards_m(np.full((2, 4), steer_deg))[0]
+
+
+def test_new_cells_pay_wanderers_and_frustrated_seekers_and_more_beside_a_wall():
+    assert rewards_m(PAY, 0, [300, 900, 900, 300]) == pytest.approx([0, 0.1, 0.3, 0.5])
+
+
+def test_on_open_floor_a_hopeful_seeker_pays_for_steering_amiss():
+    assert rewards_m(PAY, 30, [2000] * 4) - rewards_m(PAY, -60, [2000] * 4) == pytest.approx([1, 0, 0, 0])

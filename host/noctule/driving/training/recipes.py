@@ -27,7 +27,6 @@ from noctule_sim.spec.robot import Robot
 REWARD_STAGES = ("teacher", "final")
 """The stages of reward training, each with a folder inside the run's."""
 _RANDOM_DRAWS = 30
-_FINAL_EXPLORATION = 0.0
 
 
 def paper_breeder(settings: DriverSearch, robot: Robot) -> PaperBreeder:
@@ -66,7 +65,7 @@ class Recipe:
         )
         blank = Teacher.blank(self.robot, rng), new_critic(rng)
         return self._reinforce(
-            "teacher", RewardTraining(*blank, self.rooms, training, rounds, training.actor_rate, 1), 0
+            "teacher", RewardTraining(*blank, self.rooms, training, rounds, training.actor_rate, explores=True), 0
         )
 
     def by_growth(self, teacher: Teacher, critic: list[Singles]) -> tuple[Model, list[Figures]]:
@@ -78,7 +77,7 @@ class Recipe:
         ranking, history = run_search(search, seed=self.seed, jobs=self.jobs, folder=self.folder, report=report)
         student = ranking[0].student
         rate = training.table_rate / len(student.taps) ** 0.75  # fewer neurons must each move farther
-        final = RewardTraining(student, critic, self.rooms, training, settings.final_rounds, rate, _FINAL_EXPLORATION)
+        final = RewardTraining(student, critic, self.rooms, training, settings.final_rounds, rate, explores=False)
         student, _ = self._reinforce("final", final, settings.teacher_rounds + settings.generations)
         return student.model(self.robot), history
 

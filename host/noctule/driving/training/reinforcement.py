@@ -54,8 +54,21 @@ class RewardTraining(Generic[Actor]):
     training: Training
     generations: int
     actor_rate: float
-    exploration: float
-    """Scales the bonuses for entropy and for walls, which fade as training goes on."""
+    explores: bool
+    """With bonuses for entropy and for walls, which fade as training goes on. Otherwise it polishes its aim."""
+
+    def pay(self, left: float) -> Pay:
+        """`left` is the share of the training that is still to come."""
+        training, angles_deg = self.training, self.rooms.robot.angles_deg
+        return Pay(
+            training.goal_m,
+            training.collision_m,
+            aim_m=training.aim_m * (not self.explores),
+            frustrated_m=training.frustrated_m,
+            wall_m=self.explores * training.wall_m * min(max(2 * left - 0.5, 0.0), 1.0),
+            right_sonars=np.flatnonzero(np.isin(angles_deg, _RIGHT_DEG)),
+            sonars=len(angles_deg),
+        )
 
     def trained(self, state: TrainingState) -> tuple[Actor, list[Singles]]:
         """The actor and the critic. They share their weights with `state`."""
@@ -73,7 +86,7 @@ class RewardTraining(Generic[Actor]):
         learner, updates = _Learner(self, own, np.random.default_rng(seed)), self.training.updates_a_round
         for update in range(state.rounds * updates, (state.rounds + 1) * updates):
             left = 1 - update / (self.generations * updates)
-            learner.learn(learner.roll_out(left), update, left)
+            learner.learn(learner.roll_out(self.pay(left)), update, left)
             learner.restart_ended()
         return own
 
@@ -124,13 +137,9 @@ class _Learner(Generic[Actor]):
         self.current, self.taken = np.arange(robots), robots
         self.fleet = Fleet(self.rooms.scenery, self.rooms.robot, self.waiting[self.current])
 
-    def roll_out(self, left: float) -> _Rollout:
-        """`left` is the share of the training that is still to come."""
+    def roll_out(self, pay: Pay) -> _Rollout:
         fleet, robot, robots = self.fleet, self.rooms.robot, np.arange(self.training.robots)
         sources, angles_deg, slots = sources_of(robot), steering_deg(CLASSES), self.training.slots_a_step(robot)
-        training, right_sonars = self.training, np.flatnonzero(np.isin(robot.angles_deg, _RIGHT_DEG))
-        wall_m = self.search.exploration * training.wall_m * min(max(2 * left - 0.5, 0.0), 1.0)
-        pay = Pay(training.goal_m, training.collision_m, training.frustrated_m, wall_m, right_sonars)
         ledger, steps = Ledger.blank(_STEPS + 1, len(robots)), []
         for step, uniforms in enumerate(self.rng.random(ledger.cells.shape)):
             enter(ledger, step, pay, fleet.bodies, fleet.seen.state, fleet.visits, self.rooms.to_goal_m)
@@ -150,10 +159,11 @@ class _Learner(Generic[Actor]):
         # A run that only ran out of time had a future, which the critic stands in for.
         has_future = running | (rollout.outcomes == TIME_OUT)
         values_m = _VALUE_M * forward(self.critic, known)[-1][:, 0].reshape(running.shape) * has_future
-        advantage_m = advantages(rollout.ledger.rewards_m(), values_m, running, training.discount, training.trace)
+        rewards_m = rollout.ledger.rewards_m(steering_deg(CLASSES)[rollout.choices])
+        advantage_m = advantages(rewards_m, values_m, running, training.discount, training.trace)
         returns_m, advantage_m = (advantage_m + values_m[:-1]).ravel(), advantage_m.ravel()
         pace = min(1, (update + 1) / _WARM_UP_UPDATES) * max(_LAST_RATE_SHARE, min(1, 1.5 * left))
-        entropy_m = self.search.exploration * training.entropy_m * left
+        entropy_m = self.search.explores * training.entropy_m * left
         batches = np.array_split(self.rng.permutation(np.flatnonzero(running[:-1])), _BATCHES)
         for steps, batch in enumerate(batches, update * _BATCHES + 1):
             activities = self.actor.forward(encoded[batch])

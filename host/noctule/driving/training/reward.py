@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from noctule.driving.training.training_rooms import way_left_m
-from noctule_fw.control.signals import FRUSTRATION
+from noctule_fw.control.signals import BEARING, FRUSTRATION
 from noctule_fw.control.state import DISTANCE_MM
+from noctule_fw.control.wheel_law import SPIN_DEG
 from noctule_sim.kernels.arrays import Integers, Singles
 from noctule_sim.kernels.compiled import compiled
 from noctule_sim.sonar.bodies import COLLISION, GOAL, Bodies, BodyRecord
@@ -19,15 +20,19 @@ _NEW_CELL_M = 0.3
 # A seeker that gets no nearer is paid to explore as well. Or it would pace before a blocked doorway for good.
 _FRUSTRATED = 12_000 // 4
 _WALL_MM = 450
+_OPEN_MM = 1500
+_AIM_GAIN = 3  # on open floor, the best steering is this many times the bearing
 
 
 class Pay(NamedTuple):
     goal_m: float
     collision_m: float
+    aim_m: float
     frustrated_m: float
     wall_m: float
     """How much more a new cell is worth with a wall on the right. Keeping to one side leads through every room."""
     right_sonars: NDArray[np.intp]
+    sonars: int
 
 
 class Ledger(NamedTuple):
@@ -37,16 +42,20 @@ class Ledger(NamedTuple):
     cells: Singles
     cell_m: Singles
     """What a new cell is worth."""
+    aim_m: Singles
+    bearings_deg: Singles
     hints: Singles
 
     @classmethod
     def blank(cls, steps: int, robots: int) -> "Ledger":
-        potentials_m, cells, cell_m = np.zeros((3, steps, robots), np.float32)
-        return cls(potentials_m, cells, cell_m, np.zeros((steps, robots, HINTS), np.float32))
+        potentials_m, cells, cell_m, aim_m, bearings_deg = np.zeros((5, steps, robots), np.float32)
+        return cls(potentials_m, cells, cell_m, aim_m, bearings_deg, np.zeros((steps, robots, HINTS), np.float32))
 
-    def rewards_m(self) -> Singles:
-        """For going from each step to the next."""
-        return np.diff(self.potentials_m, axis=0) + np.diff(self.cells, axis=0) * self.cell_m[1:]
+    def rewards_m(self, steer_deg: Integers) -> Singles:
+        """For going from each step to the next. `steer_deg` is what was chosen at each."""
+        amiss = abs(steer_deg - (_AIM_GAIN * self.bearings_deg).clip(-SPIN_DEG, SPIN_DEG)) / SPIN_DEG
+        earned_m = np.diff(self.potentials_m, axis=0) + np.diff(self.cells, axis=0) * self.cell_m[1:]
+        return np.asarray(earned_m - (self.aim_m * amiss)[:-1], np.float32)
 
 
 def _is_new(visits: NDArray[np.bool_], x: float, y: float) -> bool:
@@ -62,6 +71,14 @@ def _cell_m(body: BodyRecord, state: Integers, pay: Pay) -> float:
     for sonar in pay.right_sonars:
         has_wall |= state[DISTANCE_MM + sonar] < _WALL_MM
     return (_NEW_CELL_M if body.wanders else pay.frustrated_m) + pay.wall_m * has_wall
+
+
+def _aim_m(body: BodyRecord, state: Integers, pay: Pay) -> float:
+    """What it costs to steer a right angle amiss. Progress alone hardly tells 20 degrees off the bearing from none."""
+    open_share = 0.0
+    for sonar in range(pay.sonars):
+        open_share += (state[DISTANCE_MM + sonar] > _OPEN_MM) / pay.sonars
+    return 0.0 if body.wanders or state[FRUSTRATION] > _FRUSTRATED else pay.aim_m * open_share**6
 
 
 def _write_hints(body: BodyRecord, to_goal_m: Singles, visits: NDArray[np.bool_], hints: Singles) -> None:
@@ -91,4 +108,6 @@ def enter(
         ending_m = pay.goal_m if body.outcome == GOAL else -pay.collision_m if body.outcome == COLLISION else 0.0
         ledger.potentials_m[step, robot] = ending_m - (0.0 if body.wanders else way_left_m(to_goal_m, body, 0.0, 0.0))
         ledger.cells[step, robot], ledger.cell_m[step, robot] = body.cells, _cell_m(body, states[robot], pay)
+        ledger.aim_m[step, robot] = _aim_m(body, states[robot], pay)
+        ledger.bearings_deg[step, robot] = states[robot, BEARING]
         _write_hints(body, to_goal_m, visits[robot], ledger.hints[step, robot])
