@@ -29,7 +29,7 @@ class Training(Settings):
     """Early on, a new cell is worth this much more with a wall on the right."""
     frustrated_m: float = Field(default=0.08, ge=0, le=1)
     """What a new cell is worth to a seeker that has long got no nearer. With too much, it forgets its goal."""
-    aim_m: float = Field(default=1, ge=0, le=10)
+    aim_m: float = Field(default=0.5, ge=0, le=10)
     """In final training, the cost of steering off the bearing on open floor, so that a pointed robot goes true."""
     goal_m: float = Field(default=6, ge=0, le=100)
     collision_m: float = Field(default=7, ge=0, le=100)
