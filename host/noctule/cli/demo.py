@@ -48,7 +48,7 @@ def demo(
     print(
         "\nNext:\n"
         f"  noctule sim {files['model']} --suite flat --out drive.gif   watch it in a harder room\n"
-        "  noctule evolve --out driver.gcn   evolve a better one, in about two minutes\n"
+        "  noctule evolve --out driver.gcn   evolve a better one, in a few minutes\n"
         "  noctule emulate   serve the virtual robot, and steer it with `noctule drive`\n"
         "  noctule init --board pico   wire a real one"
     )
