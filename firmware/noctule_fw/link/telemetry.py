@@ -21,6 +21,7 @@ FIELDS = (
     ("moving", "B", True),
     ("overridden", "B", True),
 )
+NAMES = [name for name, _, _ in FIELDS]
 LAYOUT = "<" + "".join([code for _, code, _ in FIELDS])
 
 # The 16-bit numbers of an ACKNOWLEDGE in each mode. One that has none asks the wheels to stand.
@@ -43,17 +44,14 @@ def unpack_command(mode: int, payload: bytes) -> dict[str, int] | None:
 
 
 class TelemetryFrame:
-    """Set `values` by the fields' names and each sonar's distance, then `pack`."""
+    """Set `values` by the fields' names, and `distances` for each sonar. Then `pack`."""
 
     def __init__(self, sonars: int) -> None:
-        self.values = {name: 0 for name, _, _ in FIELDS}
-        self._distances_at = struct.calcsize(LAYOUT)
-        self._frame = bytearray(self._distances_at + 2 * sonars)
-
-    def set_distance(self, sonar: int, status: int, distance_mm: int) -> None:
-        struct.pack_into("<h", self._frame, self._distances_at + 2 * sonar, -status or distance_mm)
+        self.values = dict.fromkeys(NAMES, 0)
+        self.distances = [0] * sonars
+        self._layout = LAYOUT + "h" * sonars
+        self._frame = bytearray(struct.calcsize(self._layout))
 
     def pack(self) -> bytearray:
-        values = self.values
-        struct.pack_into(LAYOUT, self._frame, 0, *[values[field[0]] for field in FIELDS])
+        struct.pack_into(self._layout, self._frame, 0, *(list(map(self.values.get, NAMES)) + self.distances))
         return self._frame

@@ -4,7 +4,7 @@ import struct
 
 from noctule_fw.control import guard
 from noctule_fw.control.readings import NO_SONAR, REST_MS, STATUS_NAMES
-from noctule_fw.control.state import ESCAPE
+from noctule_fw.control.state import AGE_MS, DISTANCE_MM, ESCAPE, STATUS
 from noctule_fw.control.wheel_law import SPIN_DEG
 from noctule_fw.devices.motors import Motors
 from noctule_fw.devices.sonars import BUSY, Sonars
@@ -177,9 +177,9 @@ class Cycle:
         pilot, values = self.pilot, self.report.values
         values["slot"], values["time_ms"] = number, now_ms & protocol.COUNTER_MASK
         values["mode"], values["pinged"] = self.arming.mode, sonar
-        for index in range(len(pilot.names)):
-            status = STALE if pilot.ages_ms[index] > self._stale_ms else pilot.statuses[index]
-            self.report.set_distance(index, status, pilot.distances_mm[index])
+        state, distances, stale_ms = pilot.state, self.report.distances, self._stale_ms
+        for at in range(len(distances)):
+            distances[at] = -STALE if state[AGE_MS + at] > stale_ms else -state[STATUS + at] or state[DISTANCE_MM + at]
 
     def _show(self, now_ms: int) -> None:
         """A fault flashes fast, an armed robot is lit, and an idle one winks every two seconds."""

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 LATE_US = 5000  # a collection after the longest echo delays one slot by less than this
 _NAP_US = 10_000  # at most this long between looks at the button and the radio
 _FORGET_HOST_MS = 5000
-_SLOTS_BETWEEN_COLLECTIONS = 24
+_SLOTS_BETWEEN_COLLECTIONS = 12  # twice this many signed slots must not fill the heap, or it collects in mid-slot
 _COLLECTION_US = 9000
 
 

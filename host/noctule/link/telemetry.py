@@ -9,11 +9,10 @@ from noctule.link.board import Board
 from noctule.link.port import Disconnected
 from noctule_fw.control.readings import STATUS_NAMES
 from noctule_fw.link import protocol
-from noctule_fw.link.telemetry import FIELDS, LAYOUT, NONE
+from noctule_fw.link.telemetry import LAYOUT, NAMES, NONE
 
 STALE = "stale"
 STATUSES = (*STATUS_NAMES, STALE)
-_NAMES = [name for name, _, _ in FIELDS]
 _SILENCE_S = 4.0
 _STALL_S = 0.12
 _WAIT_S = 0.05
@@ -123,7 +122,7 @@ class Telemetry:
 
     def _decode(self, frame: bytes) -> Reading | None:
         numbers = self._layout.unpack(frame)
-        raw, distances = dict(zip(_NAMES, numbers, strict=False)), numbers[len(_NAMES) :]
+        raw, distances = dict(zip(NAMES, numbers, strict=False)), numbers[len(NAMES) :]
         statuses = tuple(STATUSES[max(0, -value)] for value in distances)
         # Until each sonar has had its turn, there is nothing to tell about it.
         self._is_warm = self._is_warm or STALE not in statuses or raw["mode"] != Mode.DISARMED
