@@ -30,7 +30,9 @@ def evolve(
     keep: shared.Keep = None,
     angles: Annotated[str | None, Option(help="Each sensor's degrees, left positive: 45,0,-45.")] = None,
     steer: Annotated[str | None, Option(help="Each label's degrees, left positive: L=30,F=0,R=-30.")] = None,
-    max_bytes: Annotated[int | None, Option(min=8, max=1 << 20, help="Of tables. Default: 16384.")] = None,
+    max_bytes: Annotated[
+        int | None, Option(min=8, max=1 << 20, help="Of tables. Default: 16384, or 4096 in the simulator.")
+    ] = None,
     method: shared.MethodOption = shared.Method.default,
     robot: shared.FoundRobotFile = None,
     seed: shared.Seed = 0,

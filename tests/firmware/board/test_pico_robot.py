@@ -24,7 +24,7 @@ from noctule.robot.session import Mode, Session
 from noctule_fw.link import protocol
 from noctule_fw.link.telemetry import pack_command
 from noctule_fw.storage.store import sealed
-from tests.support.models import random_model, random_rows, rule_model
+from tests.support.models import grown_model, random_rows, rule_model
 from tests.support.robots import StillRoom, built, driving, held, link_of, motor_pins, rest
 from tools.pico_repl import enter_raw_repl, evaluate, execute, write_files
 
@@ -34,10 +34,10 @@ _SIO_FUNCTION = 5
 _WATCHDOG_CONTROL = 0x40058000
 _SPIN_US = 17_000  # time_pulse_us waits a little longer than this
 
-HALF_SIZE = replace(
-    random_model(sensors=7, shape=(8, 8), classes=4, pre=(6,)),
+TWO_KIB = replace(
+    grown_model(sensors=7, neurons=36, classes=7),
     sensors=rule_model().sensors,
-    classes=tuple(SteeringClass(str(angle_deg), angle_deg) for angle_deg in (-30, 0, 30, 60)),
+    classes=tuple(SteeringClass(str(angle_deg), angle_deg) for angle_deg in range(-90, 91, 30)),
 )
 IDLE_RADIO = b"""
 UUID = lambda text: bytes(16)
@@ -185,6 +185,7 @@ def test_distances_are_within_2_mm_over_the_whole_range(rig, pico):
     """It leaves near echoes in the guard's memory, so the test that restarts the firmware comes next."""
     rig.surroundings.distances_mm = distances_mm = [20, 57, 333, 1000, 1777, 2500, 2997]
     session = Session(SteppedPort(pico))
+    list(session.readings(0.25))  # a round of pings, after the last test's
     errors_mm = np.abs(np.array([reading.distances_mm for reading in session.readings(0.25)]) - distances_mm)
     print("the largest error, in mm:", errors_mm.max())
     assert errors_mm.max() <= 2
@@ -218,7 +219,7 @@ def test_a_restart_by_the_watchdog_after_a_clean_stop_is_no_fault(pico):
 
 def test_a_robot_with_its_radio_on_takes_a_model_and_drives_in_a_100_kib_heap(rig, pico_image):
     """An ESP32's radio may leave little more. This image has none, so a module that does nothing stands in."""
-    small, model = EmulatedPico(pico_image, rig.installed), model_to_bytes(HALF_SIZE)
+    small, model = EmulatedPico(pico_image, rig.installed), model_to_bytes(TWO_KIB)
     enter_raw_repl(small)
     config = sealed(json.dumps({**FILE.firmware_config(), "bluetooth": "bat"}).encode())
     write_files(small, {"bluetooth.py": IDLE_RADIO, "noctule/robot.0": config, "noctule/key.0": sealed(bytes(32))})
