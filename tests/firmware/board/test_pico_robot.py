@@ -205,18 +205,6 @@ def test_ctrl_c_lowers_the_pins_at_once_and_leaves_no_watchdog(rig, pico):
     pico.send(b"\x02")
 
 
-def test_a_restart_by_the_watchdog_after_a_clean_stop_is_no_fault(pico):
-    """The bootloader restarts so after a UF2 is copied, and gives the firmware no time to tidy up."""
-    rest(driving(SteppedPort(pico)))
-    pico.mcu.write_uint32(_WATCHDOG_CONTROL, 1 << 31)
-    pico.run(1000)
-    enter_raw_repl(pico)
-    assert evaluate(pico, "__import__('machine').reset_cause() == __import__('machine').WDT_RESET")
-    execute(pico, "from noctule_fw.board.hardware import Chip")
-    assert not evaluate(pico, "Chip().watchdog.caused_reset") and not evaluate(pico, "'fault' in Chip().files.names()")
-    pico.send(b"\x02")
-
-
 def test_a_robot_with_its_radio_on_takes_a_model_and_drives_in_a_100_kib_heap(rig, pico_image):
     """An ESP32's radio may leave little more. This image has none, so a module that does nothing stands in."""
     small, model = EmulatedPico(pico_image, rig.installed), model_to_bytes(TWO_KIB)
@@ -234,6 +222,7 @@ def test_a_robot_with_its_radio_on_takes_a_model_and_drives_in_a_100_kib_heap(ri
 
 
 def test_checking_signatures_costs_no_slot(rig, pico):
+    """On the modules as `run` loaded them. Imported from a bare prompt, a collection has taken twice as long."""
     port = SteppedPort(pico)
     port.needs_key = True
     enter_raw_repl(pico)
@@ -244,6 +233,20 @@ def test_checking_signatures_costs_no_slot(rig, pico):
     signed = link_of(session).signatures.counter
     keeps_every_slot(rig, session, 60)
     assert link_of(session).signatures.counter - signed >= 58
+
+
+def test_a_restart_by_the_watchdog_after_a_clean_stop_is_no_fault(pico):
+    """The bootloader restarts so after a UF2 is copied, and gives the firmware no time to tidy up."""
+    enter_raw_repl(pico)  # whatever the last test left running
+    pico.send(b"\x02")
+    rest(driving(SteppedPort(pico)))
+    pico.mcu.write_uint32(_WATCHDOG_CONTROL, 1 << 31)
+    pico.run(1000)
+    enter_raw_repl(pico)
+    assert evaluate(pico, "__import__('machine').reset_cause() == __import__('machine').WDT_RESET")
+    execute(pico, "from noctule_fw.board.hardware import Chip")
+    assert not evaluate(pico, "Chip().watchdog.caused_reset") and not evaluate(pico, "'fault' in Chip().files.names()")
+    pico.send(b"\x02")
 
 
 def test_an_exception_lowers_the_pins_at_once_and_a_hang_is_ended_by_the_watchdog(rig, pico):
