@@ -268,7 +268,9 @@ def same_name(one: str, other: str) -> bool:
 
 def with_place(path: Path, name: str, at: Point) -> str:
     """The text of a world file with one place added or moved, and all else as its owner wrote it."""
-    document = tomlkit.parse(decode(path.read_bytes()))
+    text = decode(path.read_bytes())
+    # tomlkit writes only LF, and would add a table to a last line that has no end.
+    document = tomlkit.parse(text.replace("\r\n", "\n").removesuffix("\n") + "\n")
     places = document.setdefault("place", tomlkit.array())
     entry = next((place for place in places if same_name(place["name"], name)), None)
     if entry is None:
@@ -276,7 +278,7 @@ def with_place(path: Path, name: str, at: Point) -> str:
     else:
         entry["at"] = _tidy(at)
     validated(WorldFile, document.unwrap(), str(path)).check_fit(str(path))
-    return document.as_string()
+    return document.as_string().replace("\n", "\r\n" if "\r\n" in text else "\n")
 
 
 def _folded(name: str) -> str:

@@ -14,7 +14,7 @@ from noctule_sim.rooms.outline import A_REACH, B_REACH, CORNER_RADIUS_M, RADIUS,
 from noctule_sim.rooms.robot_map import spot_named
 from noctule_sim.rooms.suites import SUITES, draw_room
 from noctule_sim.rooms.tracing import plan_of
-from noctule_sim.rooms.world_file import WorldFile, load_world, read_world
+from noctule_sim.rooms.world_file import WorldFile, load_world, read_world, with_place
 
 LEGS = "".join(f"[[pole]]\ncentre = [{x}, {y}]\nradius = 0.02\non_plan = false\n" for x in (4, 4.4) for y in (1, 1.4))
 FLAT = f"""size = [6, 4]
@@ -131,3 +131,15 @@ def test_reading_and_writing_load_no_numba(path):
         "sys.exit('numba' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code, path], check=True)
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+@pytest.mark.parametrize("last", ["", "  # by the door", "\n"])
+def test_a_place_is_added_however_the_lines_end(tmp_path, line_end, last):
+    path = tmp_path / "home.toml"
+    text = f'size = [6, 4]\nstart = [1, 1]\n[[place]]\nname = "hall"\nat = [2, 2]{last}'.replace("\n", line_end)
+    path.write_bytes(text.encode())
+    marked = with_place(path, "desk", (4, 1))
+    path.write_bytes(marked.encode())
+    assert read_world(path).places == {"hall": (2, 2), "desk": (4, 1)}
+    assert marked.startswith(text) and marked.count("\n") == marked.count(line_end)
