@@ -1,7 +1,7 @@
 """`angles_deg` and `steer_deg`: what a foreign log's sensors and labels mean in degrees. No sign is ever guessed."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -33,6 +33,7 @@ def sensors_at(sensors: tuple[Sensor, ...], angles_deg: Sequence[float] | None) 
         return sensors
     if len(angles_deg) != len(sensors):
         raise BadInput(f"`angles_deg` has {len(angles_deg)} angles for {len(sensors)} sensors; give one for each.")
+    _check_degrees(angles_deg, "`angles_deg`")
     if len({round(angle) % 360 for angle in angles_deg}) < len(angles_deg):
         raise BadInput(
             "`angles_deg` gives two sensors one angle, but a robot knows its sonars by them; give each its own."
@@ -44,6 +45,7 @@ def steering_of(labelling: Labelling, steer_deg: Mapping[str, float] | None) -> 
     """Words need an angle each. Numbers need two or more, and the rest lie on the lines between them."""
     if steer_deg is None:
         return tuple(SteeringClass(name) for name in labelling.names)
+    _check_degrees(steer_deg.values(), "`steer_deg`")
     given = {key_among(label, labelling.names): degrees for label, degrees in steer_deg.items()}
     points = sorted((number, given[key]) for key in given if (number := parse_number(key)) is not None)
     classes = []
@@ -68,8 +70,18 @@ def steering_of(labelling: Labelling, steer_deg: Mapping[str, float] | None) -> 
     return tuple(classes)
 
 
-def _degrees(text: str, option: str) -> float:
+def _degrees(text: str, argument: str) -> float:
     degrees = parse_number(text.strip())
     if degrees is None or abs(degrees) > 180:
-        raise BadInput(f"{option} takes degrees from -180 to 180 with left positive, not {text!r}.")
+        raise _no_degrees(text, argument)
     return degrees
+
+
+def _check_degrees(angles_deg: Iterable[float], argument: str) -> None:
+    for degrees in angles_deg:
+        if not abs(degrees) <= 180:  # nor is NaN
+            raise _no_degrees(f"{degrees:g}", argument)
+
+
+def _no_degrees(text: str, argument: str) -> BadInput:
+    return BadInput(f"{argument} takes degrees from -180 to 180 with left positive, not {text!r}.")

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
+from noctule.errors import BadInput
 from noctule.gcn.model import Model
 from noctule.learning.labelling import classes_for_model, label_degrees
 from noctule.learning.plot_track import draw_track
@@ -21,6 +22,7 @@ from noctule_fw.control.state import NO_ECHO_MM
 from noctule_sim.rooms.room import Room
 
 _MOST_STEPS = 4000
+_MOST_WORDS = 100
 _TRACK_IN, _SONAR_IN, _STEERING_IN = 6, 0.8, 2.4
 
 
@@ -42,7 +44,7 @@ def plot_log(
     heights = [_SONAR_IN] * len(log.sensors) + [_STEERING_IN] * bool(steered or model)
     has_track, notes = not np.isnan(poses).all(), list(log.notes)
     figure = new_figure(11, 1 + sum(heights) + _TRACK_IN * has_track)
-    figure.suptitle(path.name, parse_math=False)
+    figure.suptitle(path.name.encode(errors="replace").decode(), parse_math=False)  # a name need not be Unicode
     parts = [_TRACK_IN] * has_track + [0.7 + sum(heights)]
     charts = figure.subfigures(len(parts), height_ratios=parts, squeeze=False)[:, 0]
     all_axes = charts[-1].subplots(len(heights), sharex=True, squeeze=False, height_ratios=heights)[:, 0]
@@ -101,8 +103,13 @@ def _draw_steering(
     labels = steered.labels.tolist() if steered else []
     texts = list(dict.fromkeys([*names, *sorted(set(labels))]))
     height = dict(zip(texts, label_numbers(texts).tolist(), strict=True))
-    if np.isnan(list(height.values())).any():
+    if words := [text for text in texts if np.isnan(height[text])]:
         spellings = {label_key(text): text for text in reversed(texts)}
+        if len(spellings) > _MOST_WORDS:
+            raise BadInput(
+                f"{log.paths[0]} has {len(spellings):,} different labels, such as {words[0]!r:.40}, and a picture "
+                f"holds {_MOST_WORDS} unless all are numbers; check `label`, or leave some out with `keep`."
+            )
         height = {text: list(spellings).index(label_key(text)) for text in texts}
         axes.set_yticks(range(len(spellings)), list(spellings.values()), parse_math=False)
     places = times[log.positions()]

@@ -48,10 +48,9 @@ def draw_track(
 
 
 def _mark_endings(axes: Axes, log: Log, poses: NDArray[np.float64]) -> None:
-    for column in log.tables[0].columns:
-        if column.heading == "mission":
-            missions = np.array(column.texts, object)[column.codes[log.positions()]]
-            changes = 1 + np.flatnonzero(missions[1:] != missions[:-1])
-            for name, (marker, colour) in _ENDINGS.items():
-                if (rows := changes[missions[changes] == name]).size:
-                    axes.plot(*poses[rows, :2].T, marker, color=colour, markersize=12, zorder=6, label=name)
+    if column := log.tables[0].headed("mission"):
+        missions = np.array(column.texts, object)[column.codes[log.positions()]]
+        changes = 1 + np.flatnonzero(missions[1:] != missions[:-1])
+        for name, (marker, colour) in _ENDINGS.items():
+            if (rows := changes[missions[changes] == name]).size:
+                axes.plot(*poses[rows, :2].T, marker, color=colour, markersize=12, zorder=6, label=name)

@@ -1,8 +1,5 @@
 """A model's inputs for the rows of a log. One from the simulator also reads the bearing and its own past."""
 
-import re
-from contextlib import suppress
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -10,18 +7,14 @@ from noctule.errors import BadInput
 from noctule.gcn.model import Model
 from noctule.learning.labelling import checked_degrees
 from noctule.logs.log import OWN_LABEL, OWN_TURN, Log, own_sensor_columns
-from noctule.logs.motion import TIME_HEADING, elapsed_ms
-from noctule.logs.names import fold, label_key
+from noctule.logs.motion import TIME_HEADING, elapsed_ms, named_numbers, time_column
+from noctule.logs.names import label_key
 from noctule.logs.table import Column, Table
 from noctule_fw.control.state import NO_ECHO_MM
 from noctule_fw.model.memory import Memory
 
 _TIME, _BEARING, _STEERING = "time_ms", "bearing_deg", OWN_TURN
-_HEADINGS = {
-    _TIME: TIME_HEADING,
-    _BEARING: r"bearing([ _(\[]+deg[)\]]?)?",
-    _STEERING: f"{OWN_TURN}|{OWN_LABEL}",
-}
+_BEARING_HEADING = r"bearing([ _(\[]+deg[)\]]?)?"
 _CURES = {
     _TIME: "a column time_ms",
     _BEARING: "a column bearing_deg (0 for a drive with no goal)",
@@ -53,19 +46,19 @@ def model_inputs(model: Model, log: Log) -> NDArray[np.int16]:
 def row_ms(log: Log) -> int:
     """The usual time from one row to the next, or 0 if the log does not tell."""
     table = log.tables[0]
-    for column in table.columns:
-        if re.fullmatch(_HEADINGS[_TIME], fold(column.heading)):
-            with suppress(BadInput):
-                return round(min(np.median(np.nan_to_num(elapsed_ms(table, column))), _LONGEST_ROW_MS))
-    return 0
+    if not (column := time_column(table)):
+        return 0
+    return round(min(float(np.median(np.nan_to_num(elapsed_ms(table, column)))), _LONGEST_ROW_MS))
 
 
 def _motion_columns(model: Model, table: Table, label: str | None) -> dict[str, Column]:
-    # In Noctule's own logs, the turn that the wheels made comes after the person's steering.
-    found = {need: c for need, name in _HEADINGS.items() for c in table.columns if re.fullmatch(name, fold(c.heading))}
-    if _STEERING not in found and label and "," not in label:
-        found[_STEERING] = table.column(label)
-    needs = {need for signal in model.signals for need in _NEEDS.get(signal, _HEADINGS)}
+    steering = table.headed(OWN_TURN) or table.headed(OWN_LABEL)  # the guard may have overridden a person's
+    if not steering and label and "," not in label:
+        steering = table.column(label)
+    time = time_column(table) or table.headed(TIME_HEADING)  # one that cannot be read is then refused by name
+    columns = {_TIME: time, _BEARING: table.headed(_BEARING_HEADING), _STEERING: steering}
+    found = {need: column for need, column in columns.items() if column}
+    needs = {need for signal in model.signals for need in _NEEDS.get(signal, _CURES)}
     if lacking := [cure for need, cure in _CURES.items() if need in needs and need not in found]:
         raise BadInput(
             f"The model also reads the bearing or its own past, which {table.path} does not tell; "
@@ -79,11 +72,8 @@ def _replay(model: Model, table: Table, columns: dict[str, Column], inputs: NDAr
     steps_ms = elapsed_ms(table, columns[_TIME]) if _TIME in columns else zeros
     bearing_deg = np.nan_to_num(table.numbers(columns[_BEARING], "a bearing")) if _BEARING in columns else zeros
     steer_deg = _steer_deg(model, table, columns[_STEERING]) if _STEERING in columns else zeros
-    marks = {
-        fold(c.heading): table.numbers(c, "0 or 1") for c in table.columns if c.heading in ("moving", "overridden")
-    }
-    overridden = marks.get("overridden", zeros) > 0
-    stands = np.isnan(steer_deg) | ((marks.get("moving", zeros + 1) == 0) & ~overridden)
+    overridden = named_numbers(table, "overridden") > 0
+    stands = np.isnan(steer_deg) | ((named_numbers(table, "moving") == 0) & ~overridden)
     memory = Memory(list(model.sensors), list(model.signals))
     for row in range(len(inputs)):
         values = inputs[row].tolist()

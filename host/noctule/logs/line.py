@@ -24,7 +24,7 @@ _DRESS = (
 # What may tell one line from another: `[sonar] `, `I (310) sonar: `, `310: `, and the first word of `sonar: left=9`.
 _TAG = r"\[ *([^\s\],]+)\]:? *(?=[^\s,;|])|[EWID] \(\d+\) (\w+): |([\d.]+): (?!.*\s\d+: )|(\w+): (?=[^\W\d]\w*[:=]|\{)"
 _LEAD = re.compile(f"{_DRESS}|{_TAG}")
-_FRAME = re.compile(r"<(.*\w.*)>\s*$|([(\[{].*[)\]}].*)")
+_FRAME = re.compile(r"<(?=.*\w)(.*)>\s*$|([(\[{].*[)\]}].*)")
 _BARE_CLOCK = re.compile(rf"^(?![-\d:./+TZ ]{{8,36}}+>){CLOCK}(?::| -)?(?: +|\t(?!\d+,\d+\s*$))")
 _UNBRACKETED = str.maketrans("'", '"', "()[]{}")
 _SPACED_CELL = re.compile(rf'"([^"]*)"|((?:\S*\d (?:{UNIT})|{NO_VALUE})(?!\S)|\S+)')

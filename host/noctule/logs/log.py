@@ -92,6 +92,8 @@ def read_logs(
 
     If `form` names no sensors and a header has those of `model`, that log is read as the model's own was.
     """
+    if isinstance(paths, str | Path) or not (paths := list(paths)):
+        raise BadInput("`paths` takes a list of one or more files, such as ['drive.csv'].")
     logs = [log_from_table(*open_table(Path(path), form or LogFormat(), model), labelled=labelled) for path in paths]
     first = logs[0]
     for other in logs[1:]:
@@ -147,8 +149,7 @@ def steering_column(table: Table, form: LogFormat) -> str | None:
         return form.label
     if _EXAMPLES[OWN_LABEL][0].holds(table).any():
         return OWN_LABEL
-    turns = (column for column in table.columns if fold(column.heading) == OWN_TURN)
-    return OWN_TURN if any(any(column.texts) for column in turns) else None
+    return OWN_TURN if (turns := table.headed(OWN_TURN)) and any(turns.texts) else None
 
 
 def log_from_table(table: Table, form: LogFormat, *, labelled: bool) -> Log:
@@ -196,7 +197,7 @@ def sensor_columns(table: Table, form: LogFormat) -> list[Column]:
         raise BadInput(f"Name the sonar columns of {table.path} with `sensors`; `noctule inspect` lists them.")
     if len(columns) > MAX_SENSORS:
         raise BadInput(f"A model takes at most {MAX_SENSORS} sensors, not {len(columns)}; shorten `sensors`.")
-    names = [fold(_sensor(column).name) for column in columns]
+    names = [_sensor(column).name for column in columns]
     if twice := next((name for name in names if names.count(name) > 1), None):
         raise BadInput(f"`sensors` has two sensors named {twice!r}; give each once, under a name of its own.")
     return columns

@@ -28,23 +28,31 @@ def elapsed_ms(table: Table, column: Column) -> NDArray[np.float64]:
     return steps * scale
 
 
-def times_s(table: Table) -> NDArray[np.float64] | None:
-    """Since the first row, if a column tells. Where its clock has a gap or starts again, the usual step is taken."""
+def time_column(table: Table) -> Column | None:
+    """The first that is headed as a time and rises in numbers. A log may also have the time of day."""
     for column in table.columns:
         if re.fullmatch(TIME_HEADING, fold(column.heading)):
             with suppress(BadInput):
-                steps_ms = elapsed_ms(table, column)[1:]
-                is_sound = steps_ms >= 0
-                steps_ms[~is_sound] = np.median(steps_ms[is_sound]) if is_sound.any() else 0
-                seconds: NDArray[np.float64] = np.append(0, np.cumsum(steps_ms)) / 1000
-                return seconds
+                elapsed_ms(table, column)
+                return column
     return None
+
+
+def times_s(table: Table) -> NDArray[np.float64] | None:
+    """Since the first row, if a column tells. Where its clock has a gap or starts again, the usual step is taken."""
+    if not (column := time_column(table)):
+        return None
+    steps_ms = elapsed_ms(table, column)[1:]
+    is_sound = steps_ms >= 0
+    steps_ms[~is_sound] = np.median(steps_ms[is_sound]) if is_sound.any() else 0
+    seconds: NDArray[np.float64] = np.append(0, np.cumsum(steps_ms)) / 1000
+    return seconds
 
 
 def named_numbers(table: Table, heading: str) -> NDArray[np.float64]:
     """NaN in every row, if there is no such column."""
-    named = [column for column in table.columns if fold(column.heading) == heading]
-    return table.numbers(named[0], "a number") if named else np.full(len(table.lines), np.nan)
+    column = table.headed(heading)
+    return table.numbers(column, "a number") if column else np.full(len(table.lines), np.nan)
 
 
 def poses_of(log: Log) -> NDArray[np.float64]:

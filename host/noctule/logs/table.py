@@ -92,6 +92,10 @@ class Table:
         cure = f"{headings:.300}, or a number" if headings else "a number, as it has no header,"
         raise BadInput(f"{self.path} has no column {reference!r}; give {cure} from 1 to {count}.")
 
+    def headed(self, pattern: str) -> Column | None:
+        """The first column whose heading, in lower case, matches this regular expression."""
+        return next((column for column in self.columns if re.fullmatch(pattern, fold(column.heading))), None)
+
     def numbers(self, column: Column, meaning: str) -> NDArray[np.float64]:
         """NaN for a gap."""
         numbers = parse_numbers(column.texts, thousands=groups_thousands(column.texts))

@@ -12,6 +12,7 @@ from noctule.gcn.file import load_model, save_model
 from noctule.gcn.model import Sensor, SteeringClass
 from noctule.learning.angles import parse_steer, steering_of
 from noctule.learning.bins import steering_classes
+from noctule.learning.evolve import evolve_from_log
 from noctule.learning.labelling import classes_for_model, named_classes
 from noctule.learning.replay import model_inputs
 from noctule.logs.log import LogFormat, read_logs
@@ -150,3 +151,34 @@ def test_pictures_are_replaced_only_with_force(noctule, tmp_path):
         out.write_text("mine")
         assert "--force" in noctule(*command, "--out", out).refusal() and out.read_text() == "mine"
         assert noctule(*command, "--out", out, "--force").code == 0 and "<svg" in out.read_text()
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "TIME_MS,BEARING_DEG,STEER_DEG,TURNED_DEG,MOVING,OVERRIDDEN",
+        "overridden,moving,turned_deg,steer_deg,bearing_deg,time_ms",
+        "time_ms,bearing_deg,steer_deg,turned_deg,moving,overridden,timestamp",
+        "timestamp,time_ms,bearing_deg,steer_deg,turned_deg,moving,overridden",
+    ],
+)
+def test_a_drive_is_replayed_alike_whatever_the_case_and_order_of_its_columns(tmp_path, header):
+    def inputs(names):
+        rows = []
+        for at in range(60):
+            cells = {"time_ms": 30 * at, "bearing_deg": 10, "steer_deg": 0, "turned_deg": 60}
+            cells |= {"moving": int(at % 9 > 0), "overridden": int(at % 5 == 0), "timestamp": f"day-{at}"}
+            rows.append([*[900 + at % 7] * len(DRIVER.sensors), *(cells[name] for name in names.lower().split(","))])
+        path = write_log(tmp_path / "log.csv", rows, f"{SONARS},{names}")
+        return model_inputs(DRIVER, read_logs([path], labelled=False, model=DRIVER)).tolist()
+
+    assert inputs(header) == inputs("time_ms,bearing_deg,steer_deg,turned_deg,moving,overridden")
+
+
+@pytest.mark.parametrize("degrees", [270, -181, float("nan")])
+@pytest.mark.parametrize("argument", ["angles_deg", "steer_deg"])
+def test_an_angle_that_no_model_can_hold_is_refused_before_the_search(log_of, tmp_path, argument, degrees):
+    angles = {"angles_deg": [45, 0, degrees], "steer_deg": {"left": degrees, "right": -30}}
+    with pytest.raises(BadInput, match=f"`{argument}` takes degrees from -180 to 180"):
+        evolve_from_log(log_of(["left", "right"] * 50), out=tmp_path / "m.gcn", **{argument: angles[argument]})
+    assert not (tmp_path / "m.gcn.run").exists()

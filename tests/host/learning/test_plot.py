@@ -1,11 +1,14 @@
 """What a log's picture shows."""
 
+import os
+import sys
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+from noctule.errors import BadInput
 from noctule.gcn.model import Sensor, SteeringClass
 from noctule.learning.plot import plot_log
 from noctule.logs.log import LogFormat
@@ -106,3 +109,14 @@ def test_a_track_is_drawn_in_its_world_or_amid_its_echoes(noctule, drawn, tmp_pa
 
     world = ["--world", tmp_path / "flat.toml"]
     assert "no pose" in noctule("plot", TRIP.with_name("format-1.csv"), "--out", tmp_path / "c.png", *world).refusal()
+
+
+def test_a_column_of_countless_words_is_not_drawn_as_steering(panels):
+    with pytest.raises(BadInput, match=r"300 different labels, such as 'note0'.*check `label`"):
+        panels([(*row[:3], f"note{at}") for at, row in enumerate(drive_rows(300))])
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere, a file's name is always Unicode")
+def test_a_log_named_in_another_code_page_is_drawn(tmp_path, drawn):
+    plot_log(write_log(tmp_path / os.fsdecode(b"k\xfcche.csv"), ROWS), tmp_path / "log.png", FORM)
+    assert drawn["log.png"].get_suptitle() == "k?che.csv"

@@ -1,4 +1,6 @@
 import gzip
+import time
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -240,3 +242,20 @@ def test_a_sonar_that_is_always_over_a_metre_has_the_others_thousands_marks(tmp_
     (tmp_path / "log.csv").write_text("left;right\n556;2,113\n1,741;1,005\n".replace(",", mark))
     log = read_logs([tmp_path / "log.csv"], LogFormat(["left", "right"]), labelled=False)
     assert log.distances_mm.tolist() == [[556, 2113], [1741, 1005]]
+
+
+def test_a_robot_s_own_log_is_read_though_two_sonars_differ_only_in_case(read):
+    log = read(text(header="L@90_mm,l@45_mm,front@0_mm,note"), LogFormat(), labelled=False)
+    assert log.sensors == (("L", 90), ("l", 45), ("front", 0)) and log.distances_mm.tolist() == DISTANCES
+
+
+def test_long_lines_that_open_a_frame_and_never_close_it_take_little_time(read):
+    start_s = time.process_time()
+    assert read(f"<{'a' * 9000}\n" * 5 + text()).distances_mm.tolist() == DISTANCES
+    assert time.process_time() - start_s < 3
+
+
+@pytest.mark.parametrize("paths", [[], "log.csv", Path("log.csv")])
+def test_paths_must_be_a_list_of_some(paths):
+    with pytest.raises(BadInput, match="`paths` takes a list"):
+        read_logs(paths)
