@@ -105,9 +105,12 @@ def write_csv(path: Path, rows: Sequence[Mapping[str, object]]) -> None:
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(map(as_text, columns))
     writer.writerows([as_text(row.get(column, "")) for column in columns] for row in rows)
-    write_whole(path, text.getvalue().encode())
+    write_whole(path, text.getvalue().encode(errors="replace"))  # a file's name need not be Unicode
 
 
 def as_text(value: object) -> object:
     """A CSV cell that no spreadsheet will run as a formula."""
-    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
+    if not isinstance(value, str):
+        return value
+    # csv may leave a lone CR unquoted, and what follows it starts a row.
+    return ("'" * bool(_FORMULA.match(value)) + value).replace("\r", "\n")

@@ -1,3 +1,4 @@
+import csv
 import errno
 import os
 from pathlib import Path
@@ -5,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from noctule.errors import BadInput
-from noctule.files import claim, write_whole
+from noctule.files import claim, write_csv, write_whole
 
 
 @pytest.fixture
@@ -71,3 +72,9 @@ def test_a_full_disk_names_the_users_file_and_loses_nothing(here, monkeypatch):
     with pytest.raises(BadInput, match=r"Cannot write new/a\.png: No space"):
         claim(Path("new/a.png"))
     assert set(here.rglob("*")) == before and Path("old.png").read_text() == "mine"
+
+
+def test_any_file_s_name_stays_one_cell_of_text(tmp_path):
+    write_csv(tmp_path / "rooms.csv", [{"room": "a\r=1+1"}, {"room": "k\udcfcche"}])
+    with (tmp_path / "rooms.csv").open(newline="") as file:
+        assert list(csv.reader(file)) == [["room"], ["a\n=1+1"], ["k?che"]]
