@@ -28,7 +28,8 @@ class SteeredLives:
     def __init__(
         self, count: int, *, world: ArenaWorld | str = "default", physics: Mapping[str, object] | None = None
     ) -> None:
-        self.world = world = overridden(preset_world(world) if isinstance(world, str) else world, physics or {})
+        world = preset_world(world) if isinstance(world, str) else world
+        self.world = world = overridden(world, physics or {}, "physics")
         self.observation_space: Space[Any] = Box(0, 1, (world.receptors,), np.float32)
         self.action_space: Space[Any] = Box(-1, 1, (2,), np.float32)
         self.steps_per_s = 30.0

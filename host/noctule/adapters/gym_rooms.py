@@ -29,7 +29,7 @@ from noctule_sim.sonar.observations import Controller, Observations
 from noctule_sim.sonar.world import World, as_heard
 from noctule_sim.spec.physics import MAX_ECHO_M
 from noctule_sim.spec.robot import Robot, load_robot
-from noctule_sim.spec.settings import overridden
+from noctule_sim.spec.settings import overridden, validated
 
 MAX_ROOMS = 20_000
 _CELL_M = 0.3
@@ -63,10 +63,10 @@ class Drives:
     ) -> None:
         robot = load_robot(Path(robot)) if isinstance(robot, Path | str) else robot or Robot()
         world = load_world(Path(world), robot) if isinstance(world, Path | str) else world
-        physics = physics if isinstance(physics, World) else overridden(World(), physics or {})
+        physics = physics if isinstance(physics, World) else overridden(World(), physics or {}, "physics")
         if world and not (world.goal or wander or errands):
             raise BadInput(f"{world.name}: goal is missing; add it, or give `wander=True` or `errands=True`.")
-        self._slots = overridden(Training(), {"step_ms": step_ms}).slots_a_step(robot)
+        self._slots = validated(Training, {"step_ms": step_ms}, "Noctule/Rooms-v0").slots_a_step(robot)
         self._rooms = _rooms_of(Environments(physics, robot, 0), suite, world, errands, split, rooms)
         self._maps, self._wander = TrainingRooms.of(self._rooms, robot, physics), wander
         self._sources = np.array(sources_of(robot))

@@ -84,8 +84,9 @@ def fit_world(source: FloorMap, robot: Robot | None = None) -> FittedWorld:
     floor = _without_scraps(source.free, cell_m)
     clearance_m = (ndimage.distance_transform_edt(np.pad(floor, 1))[1:-1, 1:-1] - 0.5) * cell_m
     passable = largest_part(clearance_m > radius_m)
+    too_tight = BadInput(f"{name} has no free space that a robot fits in; check its scale.")
     if not passable.any():
-        raise BadInput(f"{name} has no free space that a robot fits in; check its scale.")
+        raise too_tight
     shapes, direction = _shapes(floor, cell_m, name)
     values = {
         "size": size,
@@ -97,7 +98,10 @@ def fit_world(source: FloorMap, robot: Robot | None = None) -> FittedWorld:
     roomy = np.flatnonzero(passable & (clearance_m >= min(_ROOMY_M, clearance_m[passable].max() / 2)))
     spots = [_centre(cell, floor, cell_m) for cell in np.random.default_rng(0).choice(roomy, _GOALS_TO_TRY)]
     world = world.model_copy(update={"goal": _farthest_goal(world, spots, radius_m, name)})
-    world.check_fit(name, robot)
+    try:
+        world.check_fit(name, robot)
+    except BadInput:  # walls that are fitted to coarse cells can cut across the floor
+        raise too_tight from None
     # The floor within reach is all that is nearer to where the robot can be than to where it only fits.
     nearest = ndimage.distance_transform_edt(clearance_m <= radius_m, return_distances=False, return_indices=True)
     return FittedWorld(world, source, floor, floor & passable[tuple(nearest)])

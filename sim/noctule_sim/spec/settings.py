@@ -8,8 +8,6 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from noctule_sim.errors import BadInput
 
-_CHANGES = "`changes`"
-
 
 class Settings(BaseModel):
     """Frozen values that refuse an unknown key."""
@@ -25,8 +23,8 @@ def validated(kind: type[SomeSettings], values: Mapping[str, Any], source: str) 
     try:
         return kind.model_validate(values)
     except ValidationError as error:
-        # A misspelt key is also a missing one, and the misspelling is the cause.
-        problem = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
+        # A later format also has unknown keys, and a misspelt key is also a missing one.
+        problem = min(error.errors(), key=lambda one: (one["loc"] != ("format",), one["type"] != "extra_forbidden"))
     key = ".".join(str(part + 1) if isinstance(part, int) else part for part in problem["loc"])
     path, known = [part for part in problem["loc"] if isinstance(part, str)], list(_key_paths(kind))
     if problem["type"] == "extra_forbidden":
@@ -44,8 +42,8 @@ def validated(kind: type[SomeSettings], values: Mapping[str, Any], source: str) 
     raise BadInput(f"{source}: {key} cannot be {problem['input']!r:.60}; {reason}.")
 
 
-def overridden(base: SomeSettings, changes: Mapping[str, object]) -> SomeSettings:
-    """A copy of `base` with `changes`. A dotted key reaches into nested settings."""
+def overridden(base: SomeSettings, changes: Mapping[str, object], argument: str = "changes") -> SomeSettings:
+    """A copy of `base` with `changes`, which errors call `argument`. A dotted key reaches into nested settings."""
     values = base.model_dump()
     for key, value in changes.items():
         *parents, name = key.split(".")
@@ -56,7 +54,7 @@ def overridden(base: SomeSettings, changes: Mapping[str, object]) -> SomeSetting
             table = table[parent]
         is_list = isinstance(table.get(name), list | tuple)
         table[name] = value.split(",") if is_list and isinstance(value, str) else value
-    return validated(type(base), values, _CHANGES)
+    return validated(type(base), values, f"`{argument}`")
 
 
 def _key_paths(kind: object) -> Iterator[list[str]]:
@@ -80,7 +78,7 @@ def _cure_for_key(path: list[str], known: list[list[str]]) -> str:
 
 def _cure_for_shape(key: str, inner_keys: list[str], is_list: bool, source: str) -> str:
     """For a value, a list or a table in the place of another of the three."""
-    if source == _CHANGES:
+    if source.startswith("`"):  # an argument, and no file
         return (
             f"set one of its keys, such as {key}.{inner_keys[0]}" if inner_keys else "give values with commas between"
         )

@@ -137,3 +137,16 @@ def test_without_gymnasium_it_says_how_to_install_it(monkeypatch):
     monkeypatch.setattr("importlib.util.find_spec", lambda name: None)
     with pytest.raises(ImportError, match="pip install gymnasium"):
         runpy.run_path(gym_env.__file__)
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "sentence"),
+    [
+        (ROOMS, {"physics": {"peple": 1}}, "^`physics`: there is no key 'peple'"),
+        (ARENA, {"physics": {"life_steps": 0}}, "^`physics`: life_steps cannot be 0"),
+        (ROOMS, {"step_ms": 0}, "^Noctule/Rooms-v0: step_ms cannot be 0"),
+    ],
+)
+def test_a_refusal_names_the_environment_s_own_keyword(name, options, sentence):
+    with pytest.raises(BadInput, match=sentence):
+        gymnasium.make(name, **options)

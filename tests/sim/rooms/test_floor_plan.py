@@ -177,3 +177,9 @@ def test_any_floor_gives_a_sentence_or_a_world_with_no_way_out(seed, blur, cell_
     with suppress(BadInput):
         room = fit_world(FloorMap("noise", free, cell_m, Image.new("L", (1, 1)))).world.room()
         assert room.lets_pass(0.1) and not room.can_reach((0.11, 0.11), 0.1)[0]
+
+
+def test_a_map_too_coarse_to_fit_blames_its_scale_and_not_the_start():
+    free = np.pad(np.ones((1, 1), bool), 2)
+    with pytest.raises(BadInput, match="check its scale"):
+        fit_world(FloorMap("map", free, 1.0, Image.fromarray(free)))

@@ -91,6 +91,7 @@ def test_reading_a_robot_does_not_load_numba():
         ("radius = 0.03", "radius = 0,03", "not valid TOML.*line 19"),
         ("radius = 0.03", "radius =\xa00.03", r"not valid TOML.*radius =\\xa00"),
         ("format = 1", "format = 2", "format cannot be 2.*update"),
+        ("format = 1", "format = 2\nfloors = 3", "format cannot be 2.*update"),
     ],
 )
 def test_a_bad_world_names_the_file_and_the_key(tmp_path, old, new, sentence):
