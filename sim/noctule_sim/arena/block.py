@@ -5,14 +5,14 @@ A block is one numpy record, so that a kernel reaches every row at a fixed offse
 
 import math
 from functools import cache
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from noctule_sim.arena.layouts import Layouts
 from noctule_sim.arena.world import MOTORS, ArenaWorld
-from noctule_sim.kernels.arrays import Integers, Singles
+from noctule_sim.kernels.arrays import Integers, Singles, Unsigned
 from noctule_sim.kernels.lanes import WIDTH
 
 BLOCK = 64
@@ -22,14 +22,53 @@ AWAY = 1e9
 SIGMOID_SCALE = -math.log2(math.e)
 """Weights are stored times this, which makes the sigmoid 1 / (1 + 2^x)."""
 
-Block: TypeAlias = Any
-"""A record of `_block_type`. A slot is `circle * BLOCK + life`."""
-Sightings: TypeAlias = Any
-"""A record of `_sightings_type`."""
-
 _CIRCLES_ROUNDED_TO = 24
 _ROUNDING_MARGIN = 1.001
 _CACHE_LINE = 64
+
+
+class Block(Protocol):
+    """A record of `_block_type`, as a kernel sees it. A slot is `circle * BLOCK + life`."""
+
+    x: Singles
+    y: Singles
+    heading: Singles
+    cos: Singles
+    sin: Singles
+    last_x: Singles
+    last_y: Singles
+    circle_x: Singles
+    circle_y: Singles
+    hidden: Singles
+    motor_weights: Singles
+    motors: Singles
+    radius: Singles
+    fog_scale: Singles
+    agent: Unsigned
+    hit_step: Integers
+    lives: int
+
+
+class Sightings(Protocol):
+    """A record of `_sightings_type`, as a kernel sees it."""
+
+    bits: NDArray[np.uint64]
+    ahead: Singles
+    left: Singles
+    radius: Singles
+    fog_scale: Singles
+    distance: Singles
+    brightness: Singles
+    first: Singles
+    end: Singles
+    slot: Unsigned
+    seen: Unsigned
+    near: Unsigned
+    lit_first: Singles
+    lit_end: Singles
+    count: int | np.integer
+    seen_count: int | np.integer
+    near_count: int | np.integer
 
 
 class WorldConstants(NamedTuple):
