@@ -15,6 +15,7 @@ from noctule.files import write_whole
 from noctule_sim.arena.world import MOTORS, ArenaWorld, preset_world
 from noctule_sim.kernels.arrays import Singles
 from noctule_sim.spec.settings import Settings, overridden, validated
+from noctule_sim.spec.text import read_bounded
 
 FORMAT = "noctule-arena-agent"
 VERSION = 1
@@ -98,10 +99,8 @@ def load_agent(path: Path) -> Agent:
 
 
 def _read_json(path: Path) -> object:
-    with path.open("rb") as file:
-        data = file.read(MAX_FILE_BYTES + 1)
-    if len(data) > MAX_FILE_BYTES:
-        raise BadInput(f"{path} is over {MAX_FILE_BYTES:,} bytes, too big for an arena agent; check the name.")
+    refusal = f"is over {MAX_FILE_BYTES:,} bytes, too big for an arena agent; check the name."
+    data = read_bounded(path, MAX_FILE_BYTES, refusal)
     try:
         return json.loads(data)
     except (ValueError, RecursionError):

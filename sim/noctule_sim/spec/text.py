@@ -1,7 +1,20 @@
-"""Bytes as text, however an editor, a shell or a spreadsheet saved them."""
+"""A file as text, however an editor, a shell or a spreadsheet saved it."""
+
+from pathlib import Path
+
+from noctule_sim.errors import BadInput
 
 # With every code page on offer, a file with one accent in it is too short to tell them apart.
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+
+
+def read_bounded(path: Path, most_bytes: int, refusal: str) -> bytes:
+    """A pipe or a device tells no size beforehand. `refusal` follows the file's name."""
+    with path.open("rb") as file:
+        data = file.read(most_bytes + 1)
+    if len(data) > most_bytes:
+        raise BadInput(f"{path} {refusal}")
+    return data
 
 
 def encoding_of(data: bytes, *, trust_mark: bool = True) -> str:

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BeforeValidator
 
 from noctule_sim.errors import BadInput
 from noctule_sim.spec.settings import SomeSettings, validated
-from noctule_sim.spec.text import decode
+from noctule_sim.spec.text import decode, read_bounded
 
 MAX_FILE_BYTES = 2 << 20
 
@@ -32,10 +32,8 @@ Real = Annotated[float, BeforeValidator(_no_flag)]
 
 
 def read_settings(kind: type[SomeSettings], path: Path) -> SomeSettings:
-    with path.open("rb") as file:
-        data = file.read(MAX_FILE_BYTES + 1)
-    if len(data) > MAX_FILE_BYTES:
-        raise BadInput(f"{path} is over the limit of {MAX_FILE_BYTES >> 20} MiB; give a smaller TOML file.")
+    refusal = f"is over the limit of {MAX_FILE_BYTES >> 20} MiB; give a smaller TOML file."
+    data = read_bounded(path, MAX_FILE_BYTES, refusal)
     text = decode(data)
     try:
         values = tomllib.loads(text)

@@ -14,7 +14,7 @@ from noctule_sim.errors import BadInput
 from noctule_sim.rooms.maps.floor_map import MAX_CELLS, FloorMap, as_rgba, open_image
 from noctule_sim.rooms.shapes import Mask
 from noctule_sim.spec.settings import Settings, validated
-from noctule_sim.spec.text import decode
+from noctule_sim.spec.text import decode, read_bounded
 
 _MAX_YAML_BYTES = 64 << 10
 _SAVED_UNKNOWN = 205  # ROS 2's saver writes this grey together with a free_thresh that would make it free
@@ -35,10 +35,8 @@ class RosMapFile(Settings):
 
 
 def read_ros_map(path: Path) -> FloorMap:
-    with path.open("rb") as file:
-        data = file.read(_MAX_YAML_BYTES + 1)
-    if len(data) > _MAX_YAML_BYTES:
-        raise BadInput(f"{path} is over the limit of {_MAX_YAML_BYTES >> 10} KiB; give the YAML file of a ROS map.")
+    refusal = f"is over the limit of {_MAX_YAML_BYTES >> 10} KiB; give the YAML file of a ROS map."
+    data = read_bounded(path, _MAX_YAML_BYTES, refusal)
     try:
         text = decode(data)
         if any(isinstance(token, yaml.AliasToken) for token in yaml.scan(text)):  # a few can stand for gigabytes
