@@ -20,9 +20,9 @@ from noctule.learning.angles import sensors_at, steering_of
 from noctule.learning.growth import GrowthLearner
 from noctule.learning.judge import Judge
 from noctule.learning.labelling import Labelling
-from noctule.learning.lessons import Lessons
 from noctule.learning.mirror import mirror_of
 from noctule.learning.settings import LogSearch
+from noctule.learning.training_set import TrainingSet
 from noctule.logs.numbers import MM_PER_UNIT
 from noctule.runs.loop import run_search
 from noctule_fw.model.model_file import MAX_CLASSES, MAX_NAME_LENGTH, MAX_SENSORS
@@ -76,7 +76,7 @@ class GCNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             raise BadInput("`mirror` needs an opposite for every sensor and class; check `angles_deg` and `steer_deg`.")
         seed = int(check_random_state(self.random_state).randint(2**31 - 1))
         inputs = self._inputs(values)[np.maximum(rows - self.delay_rows, 0)]
-        judge = Judge(Lessons(inputs, {count: labelling}, mirror, seed), (self.carry_shift,))
+        judge = Judge(TrainingSet(inputs, {count: labelling}, mirror, seed), (self.carry_shift,))
         learner = GrowthLearner(judge, settings, self.delay_rows)
         ranking, self.history_ = run_search(learner.search(), seed=seed, jobs=effective_n_jobs(self.n_jobs))
         architecture, scores, _, choices, self._logits_per_step = learner.finish(ranking[0].genome)

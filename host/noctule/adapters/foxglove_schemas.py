@@ -5,7 +5,7 @@ from typing import Any
 JsonSchema = dict[str, Any]
 
 NUMBER, INTEGER, TEXT, FLAG = ({"type": name} for name in ("number", "integer", "string", "boolean"))
-LINE_STRIP, LINE_LOOP, LINE_LIST = range(3)
+LINE_STRIP, LINE_LIST = 0, 2
 UINT8 = 1
 
 

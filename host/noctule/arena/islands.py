@@ -20,7 +20,7 @@ from noctule_sim.kernels.arrays import Floats, Singles
 from noctule_sim.spec.settings import Settings
 
 _FIRST_SPREAD = 2.0
-_BROODS = 8
+_BATCHES = 8
 """Pieces of work in a generation: few, so that each is large, and the same whatever the number of cores."""
 
 
@@ -88,10 +88,10 @@ class IslandSearch(PopulationSearch):
         settings, progress = self.settings, state.generation / (self.generations - 1)
         if progress == 1:
             finalists = state.parents[:1]
-            return _broods(finalists, finalists.shape[1], 0, settings.trial_lives, self.world.life_steps, rng)
+            return _batches(finalists, finalists.shape[1], 0, settings.trial_lives, self.world.life_steps, rng)
         stage = next(stage for stage in STAGES if progress < stage.until)
         mutation = float(np.interp(progress, [0, 1], [settings.first_mutation, settings.last_mutation]))
-        return _broods(
+        return _batches(
             state.parents[: _share(settings.islands, stage.island_share)],
             _share(settings.population, stage.children_share),
             mutation if state.generation else _FIRST_SPREAD,
@@ -120,10 +120,10 @@ class IslandSearch(PopulationSearch):
         return Population(state.generation + 1, np.stack(parents), figures)
 
 
-def _broods(
+def _batches(
     islands: Singles, children: int, mutation: float, lives: int, life_steps: int, rng: np.random.Generator
 ) -> list[Offspring]:
-    parts = np.array_split(np.arange(children), min(children, -(-_BROODS // len(islands))))
+    parts = np.array_split(np.arange(children), min(children, -(-_BATCHES // len(islands))))
     return [
         Offspring(island, parents, part, mutation, lives, life_steps, int(rng.integers(2**63)))
         for island, parents in enumerate(islands)

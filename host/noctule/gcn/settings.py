@@ -1,4 +1,4 @@
-"""What `--set` can change about the genetic algorithm, whether it learns from logs or in the simulator."""
+"""What can be set about the genetic algorithm, whether it learns from logs or in the simulator."""
 
 from collections.abc import Callable
 from typing import Annotated, Literal, Self

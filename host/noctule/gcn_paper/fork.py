@@ -39,7 +39,7 @@ _STRAY_M = 0.12
 _STRAY_DEG = 12
 
 
-class Marks(NamedTuple):
+class RouteErrors(NamedTuple):
     error: float
     """The paper's: one less the mean recognition rate, where a wrong decision has none."""
     wrong_share: float
@@ -63,16 +63,18 @@ class ForkJudge:
         return cls(robot, *(_record(robot, count, stray, rng) for count, stray in ((passes, 1), (1, 0), (passes, 1))))
 
     def __call__(self, genome: Genome) -> Figures:
-        error = self.marks(genome, self.test).error
+        error = self.errors(genome, self.test).error
         table_bytes = paper_architecture(genome, len(self.robot.sonar)).table_bytes
         return {"fitness": paper_fitness(error, genome.layers), "error": error, "table_bytes": table_bytes}
 
-    def marks(self, genome: Genome, scans: Scans) -> Marks:
+    def errors(self, genome: Genome, scans: Scans) -> RouteErrors:
         architecture = paper_architecture(genome, len(self.robot.sonar))
-        return mark(class_totals(architecture, self.training.teach(architecture), scans.symbols), scans.steer_deg)
+        return route_errors(
+            class_totals(architecture, self.training.teach(architecture), scans.symbols), scans.steer_deg
+        )
 
 
-def mark(totals: Integers, right_deg: NDArray[np.number]) -> Marks:
+def route_errors(totals: Integers, right_deg: NDArray[np.number]) -> RouteErrors:
     """A step's recognition rate is the winning class's share of all the votes."""
     classes = totals.shape[1]
     totals, right_deg = totals.reshape(-1, len(ROUTES), STEPS, classes), right_deg.reshape(-1, len(ROUTES), STEPS)
@@ -84,7 +86,7 @@ def mark(totals: Integers, right_deg: NDArray[np.number]) -> Marks:
     is_right = chosen == nearest_class(right_deg, classes)
     recognition = is_right * totals.max(axis=2) / totals.sum(axis=2)
     off_deg = abs(angles_deg[chosen] - right_deg)
-    return Marks(float(1 - recognition.mean()), float(1 - is_right.mean()), float(off_deg.mean()))
+    return RouteErrors(float(1 - recognition.mean()), float(1 - is_right.mean()), float(off_deg.mean()))
 
 
 def _record(robot: Robot, passes: int, stray: float, rng: np.random.Generator) -> Scans:

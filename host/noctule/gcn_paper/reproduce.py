@@ -104,7 +104,7 @@ def _run(settings: ForkSettings, arm: Arm, judge: ForkJudge, seed: int) -> SeedR
     )
     population, history = run_search(search, seed=seed, jobs=1)
     genome, verdict = population[0]
-    new = judge.marks(genome, judge.new)
+    new = judge.errors(genome, judge.new)
     fresh = {"new_error": new.error, "new_wrong_share": new.wrong_share, "steering_error_deg": new.steering_error_deg}
     return SeedResult(history, {**verdict, "classes": genome.classes, "layers": genome.layers, **fresh})
 

@@ -16,11 +16,11 @@ from noctule.learning.habits import likeliest_delay_rows, mirror_helps
 from noctule.learning.judge import Judge
 from noctule.learning.labelling import Labelling
 from noctule.learning.learner import Learned, describe, verdict
-from noctule.learning.lessons import Lessons
 from noctule.learning.mirror import Mirror
 from noctule.learning.replay import row_ms
 from noctule.learning.rows import is_drive, rows_before
 from noctule.learning.settings import LogSearch
+from noctule.learning.training_set import TrainingSet
 from noctule.logs.log import Log
 from noctule.runs.folder import Figures
 from noctule_fw.model.model_file import MAX_SENSORS
@@ -43,7 +43,7 @@ class GrowthLearner:
     judge: Judge
     settings: LogSearch
     delay_rows: int = 0
-    """The judge's lessons have it already."""
+    """The judge's training set has it already."""
     row_ms: int = 0
 
     @classmethod
@@ -63,28 +63,28 @@ class GrowthLearner:
                 "or leave `settings={'mirror': 'true'}` out."
             )
         in_order = is_drive(log)
-        lessons = Lessons(log.distances_mm, labellings, None, seed)
+        training = TrainingSet(log.distances_mm, labellings, None, seed)
         delay_rows = settings.delay_rows or 0
         if settings.delay_rows is None and in_order:
-            delay_rows = likeliest_delay_rows(log, lessons)
-        lessons = replace(lessons, distances_mm=log.distances_mm[rows_before(log, delay_rows)])
-        if mirror and (mirror_helps(lessons, mirror) if settings.mirror is None else settings.mirror):
-            lessons = replace(lessons, mirror=mirror)
+            delay_rows = likeliest_delay_rows(log, training)
+        training = replace(training, distances_mm=log.distances_mm[rows_before(log, delay_rows)])
+        if mirror and (mirror_helps(training, mirror) if settings.mirror is None else settings.mirror):
+            training = replace(training, mirror=mirror)
         is_fixed = settings.carry_shift is not None or not in_order
         carry_shifts = (settings.carry_shift or 0,) if is_fixed else _CARRY_SHIFTS
         # A person mostly drives straight on, but it is their turns that matter.
         is_person = len(labellings) == 1 and (log.labels_are_degrees or delay_rows > 0)
-        judge = Judge(lessons, carry_shifts, float(is_person), steering if len(labellings) > 1 else None)
+        judge = Judge(training, carry_shifts, float(is_person), steering if len(labellings) > 1 else None)
         return cls(judge, settings, delay_rows, row_ms(log))
 
     @property
-    def _lessons(self) -> Lessons:
-        return self.judge.lessons
+    def _training(self) -> TrainingSet:
+        return self.judge.training
 
     def search(self) -> ArchitectureSearch[GrowthPlan]:
-        counts = tuple(self._lessons.labellings)
+        counts = tuple(self._training.labellings)
         first, *others = (
-            GrowthPlan(self._lessons.usual_classes, *shape, balance=self.judge.balance or index % 2 / 2)
+            GrowthPlan(self._training.usual_classes, *shape, balance=self.judge.balance or index % 2 / 2)
             for index, shape in enumerate(_FOUNDERS)
         )
         founders = [*(replace(first, classes=count) for count in counts), *others]
@@ -93,22 +93,22 @@ class GrowthLearner:
 
     def finish(self, genome: GrowthPlan) -> Learned:
         _, carry_shift, validation = self.judge.validate(genome)
-        grown = self._lessons.grown_on_all(genome)
+        grown = self._training.grown_on_all(genome)
         # Validation cannot vouch for a class that lies in one block.
         for balance in np.arange(genome.balance + 0.25, 1.01, 0.25).tolist():
-            if not self._lessons.knows_every_class(genome, grown):
-                weighted = self._lessons.grown_on_all(replace(genome, balance=balance))
-                grown = weighted if self._lessons.knows_every_class(genome, weighted) else grown
+            if not self._training.knows_every_class(genome, grown):
+                weighted = self._training.grown_on_all(replace(genome, balance=balance))
+                grown = weighted if self._training.knows_every_class(genome, weighted) else grown
         carry = carry_shift, self.row_ms if carry_shift else 0
         architecture = Architecture.grown(grown.neurons, genome.classes, genome.bits, *carry)
-        notes = {"delay_rows": self.delay_rows, "mirrored": self._lessons.mirror is not None}
+        notes = {"delay_rows": self.delay_rows, "mirrored": self._training.mirror is not None}
         validation = replace(validation, delay_rows=self.delay_rows)
         return Learned(architecture, grown.scores, validation, notes, grown.logits_per_step)
 
     def _fits(self, plan: GrowthPlan) -> bool:
         outline, max_bytes, limit_us = plan.outline, self.settings.max_bytes, self.settings.max_decision_us
         most_taps = inf if limit_us else max(_TAPS_IN_ANY_BUDGET, max_bytes / _BUDGET_BYTES_A_TAP)
-        sensors = min(self._lessons.distances_mm.shape[1], MAX_SENSORS)  # a model of more runs on no board
+        sensors = min(self._training.distances_mm.shape[1], MAX_SENSORS)  # a model of more runs on no board
         return (
             outline.table_bytes <= max_bytes
             and plan.neurons * max(plan.taps, _LEAST_TAPS_CHARGED) <= most_taps
@@ -118,12 +118,12 @@ class GrowthLearner:
     def _verdict(self, plan: GrowthPlan) -> Figures:
         loss, carry_shift, score = self.judge.validate(plan)
         genes = {gene: value for gene, value in vars(plan).items() if gene != "classes"} | {"carry_shift": carry_shift}
-        loss *= 1 + _flattery(plan) + _COST_PER_BIN * (plan.classes - min(self._lessons.labellings))
+        loss *= 1 + _optimism(plan) + _COST_PER_BIN * (plan.classes - min(self._training.labellings))
         fitness = loss + _COST_PER_DOUBLING * log2(plan.outline.model_bytes)
         return verdict(fitness, score, plan.outline) | genes
 
 
-def _flattery(plan: GrowthPlan) -> float:
+def _optimism(plan: GrowthPlan) -> float:
     """Blocks share their lap with the training rows, and so flatter a network that remembers places. Many neurons with
     few taps and a firm ridge do better on a new lap than validation shows, by about this share of the loss.
     """

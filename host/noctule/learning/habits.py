@@ -5,9 +5,9 @@ from functools import cache
 
 from noctule.gcn.plan import GrowthPlan
 from noctule.learning.judge import Judge
-from noctule.learning.lessons import Lessons
 from noctule.learning.mirror import Mirror
 from noctule.learning.rows import rows_before
+from noctule.learning.training_set import TrainingSet
 from noctule.logs.log import Log
 
 _DELAYS_ROWS = (1, 2, 4, 6, 8, 10, 12, 15, 18, 22, 27, 33, 40, 50)
@@ -16,12 +16,12 @@ _CLEAR_GAIN = 0.95  # of the loss with no delay. The best of many delays gains a
 _ROWS_FOR_EACH_OF_DELAY = 50
 
 
-def likeliest_delay_rows(log: Log, lessons: Lessons) -> int:
+def likeliest_delay_rows(log: Log, training: TrainingSet) -> int:
     """The delay at which the readings foretell the labels best."""
 
     @cache
     def loss(delay_rows: int) -> float:
-        return _loss(replace(lessons, distances_mm=log.distances_mm[rows_before(log, delay_rows)]), neurons=8)
+        return _loss(replace(training, distances_mm=log.distances_mm[rows_before(log, delay_rows)]), neurons=8)
 
     best = 0
     for delay_rows in _DELAYS_ROWS:
@@ -31,11 +31,11 @@ def likeliest_delay_rows(log: Log, lessons: Lessons) -> int:
     return min(best, best - 1, best + 1, key=loss) if loss(best) < _CLEAR_GAIN * loss(0) else 0
 
 
-def mirror_helps(lessons: Lessons, mirror: Mirror) -> bool:
+def mirror_helps(training: TrainingSet, mirror: Mirror) -> bool:
     """It does not for one who keeps a wall on the left."""
-    return _loss(replace(lessons, mirror=mirror), neurons=16) < _loss(lessons, neurons=16)
+    return _loss(replace(training, mirror=mirror), neurons=16) < _loss(training, neurons=16)
 
 
-def _loss(lessons: Lessons, neurons: int) -> float:
-    plan = GrowthPlan(lessons.usual_classes, neurons, taps=4, bits=4, ridge=10, balance=0.5)
-    return Judge(lessons, balance=0.5).validate(plan).loss
+def _loss(training: TrainingSet, neurons: int) -> float:
+    plan = GrowthPlan(training.usual_classes, neurons, taps=4, bits=4, ridge=10, balance=0.5)
+    return Judge(training, balance=0.5).validate(plan).loss

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from noctule.gcn.plan import GrowthPlan
 from noctule.learning.bins import straight_value
-from noctule.learning.lessons import Lessons, row_weights
 from noctule.learning.score import Score
+from noctule.learning.training_set import TrainingSet, row_weights
 from noctule_sim.kernels.arrays import Singles
 
 # A class that vanishes costs more than its rows do, up to a limit.
@@ -31,7 +31,7 @@ class Validated(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Judge:
-    lessons: Lessons
+    training: TrainingSet
     carry_shifts: Sequence[int] = (0,)
     balance: float = 0.0
     """0 judges by accuracy, and 1 by mean recall."""
@@ -39,16 +39,16 @@ class Judge:
     """Each row's steering value, if there are several ways to bin them."""
 
     def validate(self, plan: GrowthPlan) -> Validated:
-        labelling = self.lessons.labellings[plan.classes]
-        labels = labelling.indices[self.lessons.judged]
-        weights = row_weights(labels, self.lessons.shares[plan.classes], self.balance)
+        labelling = self.training.labellings[plan.classes]
+        labels = labelling.indices[self.training.judged]
+        weights = row_weights(labels, self.training.shares[plan.classes], self.balance)
         results = []
-        for shift, logits in self.lessons.validation_logits(plan, self.carry_shifts).items():
+        for shift, logits in self.training.validation_logits(plan, self.carry_shifts).items():
             answers = logits.argmax(axis=1)
             if self.steering is None:
                 error = (weights[answers != labels].sum() + _brier(logits, labels, weights)) / 2
             else:
-                error = _steering_error(np.array(labelling.names, float)[answers], self.steering[self.lessons.judged])
+                error = _steering_error(np.array(labelling.names, float)[answers], self.steering[self.training.judged])
             score = Score.of(labelling.names, labels, answers)
             results.append(Validated(float(error) + _vanishing(score), shift, score))
         return min(results, key=lambda result: result.loss + _CARRY_COST * bool(result.carry_shift))

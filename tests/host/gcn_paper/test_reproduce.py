@@ -6,7 +6,7 @@ import pytest
 
 from noctule.driving.drivers.layout import steering_deg
 from noctule.driving.training.paper import paper_matrix
-from noctule.gcn_paper.fork import ROOM, ROUTES, ForkJudge, mark
+from noctule.gcn_paper.fork import ROOM, ROUTES, ForkJudge, route_errors
 from noctule.gcn_paper.reproduce import ARMS
 
 
@@ -32,8 +32,8 @@ def test_the_fork_chooses_the_route_and_a_wrong_step_scores_nothing(at_fork, the
     right_deg = np.array([0, 45, *[90] * 5, 0, -45, *[-90] * 5])
     chosen = np.array([0, at_fork, *[then] * 5] * 2)
     totals = np.where(steering_deg(5) == chosen[:, None], 6, 1)
-    marks = mark(totals, right_deg)
-    assert (marks.error, marks.wrong_share) == pytest.approx((1 - 0.6 * (7 - wrong) / 7, wrong / 7))
+    errors = route_errors(totals, right_deg)
+    assert (errors.error, errors.wrong_share) == pytest.approx((1 - 0.6 * (7 - wrong) / 7, wrong / 7))
 
 
 def test_the_command_writes_its_table_and_keeps_it(noctule, tmp_path, drawn):

@@ -26,7 +26,7 @@ _RARE_SHARE = 0.01  # a class weighs little more for being rarer than this, or a
 
 
 @dataclass(frozen=True, eq=False)
-class Lessons:
+class TrainingSet:
     distances_mm: NDArray[np.int16]
     """For each label, the readings that caused it."""
     labellings: dict[int, Labelling]
