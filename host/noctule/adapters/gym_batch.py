@@ -95,7 +95,10 @@ class BatchedEnv(VectorEnv[Singles, Any, Any]):
         if self._ended is None:
             self._ended = which
         elif options and "reset_mask" in options:
-            which = which[options["reset_mask"]]
+            mask = np.asarray(options["reset_mask"])
+            if mask.dtype != bool or mask.shape != which.shape:  # numpy would take 0 and 1 for indices
+                raise BadInput(f"`reset_mask` takes {self.num_envs} booleans, one for each environment.")
+            which = which[mask]
         self._ended = np.setdiff1d(self._ended, which)
         return self.episodes.restart(which, self.np_random), {}
 

@@ -12,6 +12,7 @@ from noctule.logs.names import key_among, label_key, label_numbers
 from noctule.logs.numbers import parse_number
 
 _NOT_FORWARD = re.compile(r"stop|halt|brake|idle|park|wait|back|reverse", re.IGNORECASE)
+_LABEL_TWICE = "`steer_deg` gives one label twice; give each once."
 
 
 def parse_angles(text: str) -> list[float]:
@@ -24,7 +25,7 @@ def parse_steer(text: str) -> dict[str, float]:
         raise BadInput("`steer_deg` takes LABEL=DEGREES pairs with left positive, like left=30,straight=0,right=-30.")
     steer = {label_key(label.strip()): _degrees(degrees, "`steer_deg`") for label, _, degrees in pairs}
     if len(steer) < len(pairs):
-        raise BadInput("`steer_deg` gives one label twice; give each once.")
+        raise BadInput(_LABEL_TWICE)
     return steer
 
 
@@ -47,6 +48,8 @@ def steering_of(labelling: Labelling, steer_deg: Mapping[str, float] | None) -> 
         return tuple(SteeringClass(name) for name in labelling.names)
     _check_degrees(steer_deg.values(), "`steer_deg`")
     given = {key_among(label, labelling.names): degrees for label, degrees in steer_deg.items()}
+    if any(given[key_among(label, labelling.names)] != degrees for label, degrees in steer_deg.items()):
+        raise BadInput(_LABEL_TWICE)
     points = sorted((number, given[key]) for key in given if (number := parse_number(key)) is not None)
     classes = []
     for name in labelling.names:

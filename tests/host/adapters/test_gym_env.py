@@ -150,3 +150,11 @@ def test_without_gymnasium_it_says_how_to_install_it(monkeypatch):
 def test_a_refusal_names_the_environment_s_own_keyword(name, options, sentence):
     with pytest.raises(BadInput, match=sentence):
         gymnasium.make(name, **options)
+
+
+@pytest.mark.parametrize("mask", [[1, 0, 0], [True, False]])
+def test_a_reset_mask_has_a_flag_for_each_environment(mask):
+    envs = gymnasium.make_vec(ARENA, 3)
+    envs.reset(seed=0)
+    with pytest.raises(BadInput, match="`reset_mask` takes 3 booleans"):
+        envs.reset(options={"reset_mask": np.array(mask)})

@@ -182,3 +182,8 @@ def test_an_angle_that_no_model_can_hold_is_refused_before_the_search(log_of, tm
     with pytest.raises(BadInput, match=f"`{argument}` takes degrees from -180 to 180"):
         evolve_from_log(log_of(["left", "right"] * 50), out=tmp_path / "m.gcn", **{argument: angles[argument]})
     assert not (tmp_path / "m.gcn.run").exists()
+
+
+def test_two_spellings_of_a_label_cannot_steer_differently(log_of):
+    with pytest.raises(BadInput, match="`steer_deg` gives one label twice"):
+        steering_of(named_classes(log_of(["left", "right"] * 50)), {"Left": 30, "left": 60, "right": -30})
