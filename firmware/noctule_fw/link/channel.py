@@ -11,6 +11,7 @@ from noctule_fw.link.protocol import (
     HELLO,
     MAX_PAYLOAD_BYTES,
     REFUSED,
+    STOP,
     TELEMETRY,
     Refusal,
 )
@@ -58,7 +59,7 @@ class Channel:
         if kind == HELLO:  # what a new host has not read is lost, not waiting
             self._acknowledged = self._sent
         request = body[:2] + body[HEAD_BYTES:]
-        if request != self._last_request or kind == HELLO:
+        if request != self._last_request or kind <= STOP:  # a new host's HELLO or STOP may equal the last host's
             self._last_request, self._last_answer = request, self._answer(kind, body[HEAD_BYTES:])
         self.send(self._last_answer[0], sequence, self._last_answer[1], not self._service.is_armed())
 

@@ -2,6 +2,7 @@
 
 from contextlib import closing
 
+from noctule.errors import BadInput, Failure
 from noctule.link.board import Board, open_port
 from noctule.link.holding import ask_holders
 from noctule.link.link import Link
@@ -13,9 +14,18 @@ def stop(port: str | None = None) -> list[str]:
     """With no `port`, every robot that this user's commands hold, or else the attached one. Returns their ports."""
     answers = ask_holders(port)
     names = list(answers) or [port or only_board()]
+    errors = {}
     for name in names:
-        if not answers.get(name):
-            _stop_directly(name)
+        try:
+            if not answers.get(name):
+                _stop_directly(name)
+        except (BadInput, Failure) as error:  # the others must still be stopped
+            errors[name] = error
+    stopped = [name for name in names if name not in errors]
+    if errors and stopped:
+        raise Failure(f"The wheels are stopped only on {' and '.join(stopped)}. {' '.join(map(str, errors.values()))}")
+    if errors:
+        raise errors[names[0]]
     return names
 
 

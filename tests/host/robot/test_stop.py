@@ -8,16 +8,22 @@ from contextlib import contextmanager
 
 import pytest
 
-from noctule.link.board import connect
+from noctule.errors import Failure
+from noctule.link.board import Board, connect
 from noctule.link.holding import Stopped, ask_holders
+from noctule.robot.stop import stop
 from tests.support.models import rule_model
 from tests.support.robots import is_powered, served, virtual_robot
 
 
 def wandering():
     """A robot that its button started, and that no lease will stop."""
-    robot = virtual_robot(model=rule_model())
-    robot.run(100_000)
+    return started_by_button(virtual_robot(model=rule_model()))
+
+
+def started_by_button(robot):
+    robot.hardware.button_is_down = False
+    robot.run(3_000_000)
     robot.hardware.button_is_down = True
     robot.run(1_500_000)
     assert is_powered(robot)
@@ -68,3 +74,20 @@ def test_it_stops_only_the_named_robot_by_any_of_its_names_while_its_holder_wait
         with pytest.raises(Stopped):
             board.status()
     assert ask_holders(None) == {}
+
+
+def test_a_second_stop_that_draws_the_same_sequence_number_is_no_repeat(monkeypatch):
+    monkeypatch.setattr("secrets.randbelow", lambda limit: 7)
+    robot = virtual_robot(model=rule_model())
+    for _ in range(2):
+        Board(started_by_button(robot).port()).stop()
+        assert not is_powered(robot)
+
+
+def test_a_robot_that_cannot_be_reached_does_not_keep_the_next_from_being_stopped(monkeypatch, tmp_path):
+    robot, gone = wandering(), str(tmp_path / "gone")
+    with served(robot) as port:
+        monkeypatch.setattr("noctule.robot.stop.ask_holders", lambda name: {gone: False, port: False})
+        with pytest.raises(Failure, match="no port") as refusal:
+            stop()
+        assert not is_powered(robot) and f"stopped only on {port}" in str(refusal.value)
