@@ -68,6 +68,8 @@ class BlePort:
         return data
 
     def write(self, data: bytes) -> None:
+        if self._loop.is_closed():
+            raise self._gone()
         self._call(self._write(data))
 
     def close(self) -> None:

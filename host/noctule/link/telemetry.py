@@ -176,7 +176,7 @@ class Telemetry:
         self._read_at_s = link.port.time_s()
         silence_s = self._read_at_s - self._alive_at_s
         if not link.telemetry:
-            self._bear(silence_s)
+            self._check_silence(silence_s)
             return []
         # An emulated board's slots are far apart, so what counts as a stall is learned.
         self._stall_s = max(_STALL_S, (self._stall_s + 3 * silence_s) / 2)
@@ -184,7 +184,7 @@ class Telemetry:
         frames = [link.telemetry.popleft() for _ in range(len(link.telemetry))]
         return [reading for frame in frames if (reading := self._decode(frame))]
 
-    def _bear(self, silence_s: float) -> None:
+    def _check_silence(self, silence_s: float) -> None:
         """The board may be waiting for an acknowledgement that was lost, or of frames that were."""
         link = self.board.link
         if silence_s > max(_SILENCE_S, 3 * self._stall_s):

@@ -114,25 +114,19 @@ class Session:
 
     def request(self, kind: int, payload: bytes = b"") -> bytes:
         """One request of the protocol, between two polls."""
-        with self._turn():
-            if self._loss:
-                raise self._loss
+        with self._connected_turn():
             return self._board.link.request(kind, payload, _COMPILING_S if kind == protocol.NAVIGATE else PATIENCE_S)
 
     def read(self, item: int) -> bytes:
         """What the protocol's READ gives."""
-        with self._turn():
-            if self._loss:
-                raise self._loss
+        with self._connected_turn():
             return self._board.read(item)
 
     @contextmanager
     def board(self) -> Iterator[Board]:
         """The board, for requests of your own. This session's drive ends, and the sonars rest until the next `poll`."""
-        with self._turn():
+        with self._connected_turn():
             self.mode = Mode.DISARMED
-            if self._loss:
-                raise self._loss
             if self._is_streaming:
                 self._is_streaming = False
                 self._telemetry.stop()
@@ -224,9 +218,7 @@ class Session:
         """Let this session's commands turn the wheels, for as long as it polls at least every 400 ms."""
         if mode not in (Mode.HOST, Mode.MODEL, Mode.DUTY, Mode.MISSION):
             raise BadInput(f"A session arms for Mode.HOST, Mode.MODEL, Mode.DUTY or Mode.MISSION, not {mode!r}.")
-        with self._turn():
-            if self._loss:
-                raise self._loss
+        with self._connected_turn():
             self.mode = Mode.DISARMED
             if mode in (Mode.MODEL, Mode.MISSION) and (reason := self._board.status()["cannot_drive"]):
                 raise BadInput(f"The board's model {reason}.")
@@ -295,6 +287,13 @@ class Session:
             self._holder = self._holder if is_nested else None
             self._lock.release()
 
+    @contextmanager
+    def _connected_turn(self) -> Iterator[None]:
+        with self._turn():
+            if self._loss:
+                raise self._loss
+            yield
+
     def _polls_elsewhere(self) -> bool:
         return not self._end and self._poller not in (None, current_thread())
 
@@ -317,11 +316,16 @@ class Session:
         if self.mode and mode != self.mode:
             try:
                 status = self._board.status()
-                self._has_arrived = status["stop_reason"] == ARRIVAL
-            finally:
+            except BaseException:
                 self.mode = Mode.DISARMED
+                raise
+            if status["mode"] == self.mode:  # the board held that frame back, from before it was armed
+                return
+            self._has_arrived = status["stop_reason"] == ARRIVAL
+            self.mode = Mode.DISARMED
             if not self._has_arrived:
-                raise Halted(f"The robot stopped: {status['fault'] or status['stop_reason']}.")
+                reason = status["fault"] or status["stop_reason"] or "it restarted, or another host took over"
+                raise Halted(f"The robot stopped: {reason}.")
 
     def _deliver(self, readings: list[Reading]) -> None:
         for reading in readings:

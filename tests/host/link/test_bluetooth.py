@@ -149,3 +149,11 @@ def test_no_adapter(noctule, monkeypatch):
         "Bluetooth is not available (No adapters found.); turn it on" in noctule("stop", "--port", "ble:bat").refusal()
     )
     assert "not available" in noctule("ports").err
+
+
+def test_a_closed_connection_says_that_it_is_lost(switch_on):
+    switch_on()
+    with connect("ble:bat") as board:
+        pass
+    with pytest.raises(Disconnected, match="was lost"):
+        board.stop()

@@ -5,6 +5,7 @@ from dataclasses import fields
 
 import pytest
 
+from noctule.emulation.rig import Quirks
 from noctule.emulation.stepped import SteppedPort
 from noctule.errors import BadInput, Failure
 from noctule.link.board import connect
@@ -26,6 +27,12 @@ class Cable(SteppedPort):
             self.board.run(100_000)
             raise Disconnected("It is unplugged.")
         return super().read(timeout_s)
+
+
+class SlowCable(SteppedPort):
+    def write(self, data):
+        self.board.run(12_000)
+        super().write(data)
 
 
 def until(condition):
@@ -214,3 +221,21 @@ def test_readings_in_the_background_and_listeners_through_arming_miss_nothing_un
         taken = list(session.readings(2))
     assert len(taken) in (67, 68)
     assert sum(1 + reading.lost for reading in heard) - 1 == pytest.approx(heard[-1].time_ms / 30, abs=0.5)
+
+
+def test_a_frame_from_before_arming_that_was_held_over_a_collection_ends_no_drive():
+    """Slow sonars leave no time between slots, so the board collects after every 24th and sends its frame late."""
+    for slots in range(24):
+        session = Session(SlowCable(virtual_robot(StillRoom([None] * 7), Quirks(rise_us=4000))))
+        list(session.readings(0.03 * (24 + slots)))
+        session.arm()
+        assert list(held(session, 0.2))[-1].moving
+
+
+def test_a_restart_during_a_pause_is_named():
+    robot = virtual_robot()
+    session = driving(robot.port())
+    robot.reset()
+    robot.run(1_000_000)
+    with pytest.raises(Halted, match="restarted"):
+        session.poll()
