@@ -47,10 +47,14 @@ def read_whereabouts(read: Callable[[int], bytes]) -> Whereabouts:
     return Whereabouts(pose, MISSION_NAMES[mission], *plan)
 
 
-def send_plan(board: Board, plan: RobotMap, report: Report = silent) -> None:
-    """The board keeps its old plan unless all of this one arrives. The robot is then taken to be at home."""
+def check_places(plan: RobotMap) -> None:
     if len(plan.places) > MAX_PLACES + 1:
         raise BadInput(f"A board holds {MAX_PLACES} places, not {len(plan.places) - 1}; remove some.")
+
+
+def send_plan(board: Board, plan: RobotMap, report: Report = silent) -> None:
+    """The board keeps its old plan unless all of this one arrives. The robot is then taken to be at home."""
+    check_places(plan)
     try:
         board.upload(protocol.PLAN, sealed(plan.to_bytes()), report)
     except Refused as refusal:

@@ -1,8 +1,10 @@
 """A simulator's driver at the helm of a real robot, under the board's guard."""
 
+from contextlib import suppress
+
 import numpy as np
 
-from noctule.errors import Failure
+from noctule.errors import BadInput, Failure
 from noctule.robot.helms import ModelHelm
 from noctule.robot.keyboard import Keys
 from noctule.robot.session import Mode, Reading, Session
@@ -25,7 +27,7 @@ class FunctionHelm(ModelHelm):
         """A rehearsal comes first, so that a function that fails, or is slow to start, does so at rest."""
         self._start(session)
         self._take(next(session.readings()))
-        self._function(self._seen)
+        self._steer_deg()
         self._start(session)
         session.arm(Mode.HOST)
 
@@ -42,11 +44,17 @@ class FunctionHelm(ModelHelm):
             session.stand()
         elif readings:  # a slow function skips to the newest
             started_s = session.time_s()
-            steer_deg = round(float(np.ravel(self._function(self._seen))[0]))
+            steer_deg = self._steer_deg()
             if (taken_s := session.time_s() - started_s) > LEASE_MS / 1000:
                 raise Failure(f"The function took {taken_s:.1f} s, so the robot stopped; keep it under {LEASE_MS} ms.")
             self._pilot.drive(steer_deg)
             session.steer(steer_deg)
+
+    def _steer_deg(self) -> int:
+        answer = self._function(self._seen)
+        with suppress(TypeError, ValueError, IndexError, OverflowError):
+            return max(-180, min(180, round(float(np.ravel(answer)[0]))))
+        raise BadInput(f"The function should return a finite steering angle, not {answer!r}.")
 
     def _take(self, reading: Reading) -> None:
         pilot = self._pilot

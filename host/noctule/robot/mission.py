@@ -4,6 +4,7 @@ After `start_trip` or `start_exploring`, renew `session.carry_on()` until `sessi
 arrived. Any other ending raises Halted.
 """
 
+import math
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,7 +14,7 @@ import numpy as np
 
 from noctule.errors import BadInput, Failure
 from noctule.link.link import Refused
-from noctule.link.plan import Whereabouts, as_bad_input, read_whereabouts, send_plan
+from noctule.link.plan import Whereabouts, as_bad_input, check_places, read_whereabouts, send_plan
 from noctule.robot.session import Mode, Session
 from noctule_fw.link import protocol
 from noctule_fw.navigation.grid import CELLS, SIDE
@@ -71,6 +72,8 @@ def find_place(session: Session, place: str | Point) -> Spot:
 
 def put_down(session: Session, place: str | Point = HOME, facing_deg: float | None = None) -> None:
     """Say where the robot stands. With no heading here or in the place, it looks for one before it sets off."""
+    if facing_deg is not None and not math.isfinite(facing_deg):
+        raise BadInput(f"`facing_deg` must be a number of degrees, not {facing_deg}.")
     spot = find_place(session, place)
     _order(session, protocol.PUT_DOWN, spot if facing_deg is None else spot._replace(heading_deg=facing_deg))
 
@@ -103,9 +106,11 @@ def mark(session: Session, name: str, at: Point | None = None) -> Spot:
         raise Failure("The robot is lost, so it cannot name this spot; say where it is with `noctule go --from PLACE`.")
     spot = where.pose if at is None else find_place(session, at)
     others = {other: own for other, own in plan.places.items() if not same_name(other, name)}
+    plan = replace(plan, places=others | {name: spot}, marks=plan.marks | {name})
+    check_places(plan)  # now, or the order would wait on the board for some other plan
     _order(session, protocol.KEEP_POSE, spot)
     with session.board() as board:
-        send_plan(board, replace(plan, places=others | {name: spot}, marks=plan.marks | {name}))
+        send_plan(board, plan)
     return spot
 
 

@@ -81,6 +81,8 @@ def go(
     tell: Callable[[str], object] = lambda sentence: None,
 ) -> Journey:
     """Visit each place in turn, and stop at the first that is not reached. `start` says where the robot now stands."""
+    if start is None and facing_deg is not None:
+        raise BadInput("`facing_deg` needs `start`; give both, or neither.")
     if log:
         claim_log(log, force)
     with Session(board, tell=tell) as session:

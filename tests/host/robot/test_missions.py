@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from noctule.errors import Failure
+from noctule.errors import BadInput, Failure
 from noctule.link.board import connect
 from noctule.link.flash import send_config
 from noctule.link.link import Refused
@@ -283,3 +283,24 @@ def test_a_look_round_that_is_cut_short_is_made_again_and_one_that_never_ends_is
     robot, rover = robot_at_home(file=replace(NAVIGATING, robot=NAVIGATING.robot.model_copy(update={"guard": guard})))
     rover.yaw_deg_s = lambda: 0
     assert go(robot.port(), ["door"]).seconds < 90 and not is_powered(robot)
+
+
+def test_a_mark_too_many_does_not_make_the_next_plan_keep_the_old_pose(monkeypatch):
+    robot = robot_at_home()[0]
+    session = Session(robot.port())
+    home = mission.whereabouts(session).pose
+    mission.put_down(session, "kitchen", 0)
+    with monkeypatch.context() as patch, pytest.raises(BadInput, match="remove some"):
+        patch.setattr("noctule.link.plan.MAX_PLACES", 1)
+        mission.mark(session, "here")
+    with session.board() as board:
+        replace_plan(board, plan_of(FLAT))
+    assert mission.whereabouts(session).pose == home
+
+
+def test_a_heading_that_is_no_number_or_has_no_start_is_refused():
+    port = robot_at_home()[0].port()
+    with pytest.raises(BadInput, match="`facing_deg`"):
+        go(port, [], start="home", facing_deg=math.nan)
+    with pytest.raises(BadInput, match="`start`"):
+        go(port, [], facing_deg=90)

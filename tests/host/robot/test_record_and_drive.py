@@ -433,3 +433,11 @@ def test_the_fan_draws_a_near_echo_on_its_own_side():
     lines = [line.plain for line in draw_fan(session.sonars, next(session.readings()), 3000).renderables]
     assert lines[0].split()[-3:] == ["left_90", "750", "mm"]
     assert lines[9].index("^") - lines[9].index("#") == 8
+
+
+@pytest.mark.parametrize("answer", [float("nan"), None, "left", []])
+def test_a_function_that_gives_no_angle_is_refused_before_a_wheel_turns(answer):
+    robot = virtual_robot()
+    with pytest.raises(BadInput, match="finite steering angle"):
+        drive(robot.port(), FunctionHelm(lambda seen: answer), seconds=1)
+    assert robot.hardware.rig.surroundings.travel_mm == 0
