@@ -87,7 +87,11 @@ def record_mcap(
     """As `noctule.robot.recording.record`, with the map that the robot has at the end."""
     rows = claim_rows(out, force)
     with Session(connect, tell=tell) as session:
-        recording = record_session(session, rows, seconds=seconds, force=force, watch=watch)
+        try:
+            recording = record_session(session, rows, seconds=seconds, force=force, watch=watch)
+        except Failure:
+            tell(f"The rows stay in {rows}; `noctule convert` makes MCAP of them.")
+            raise
         finish_mcap(recording, out, session, tell=tell)
     return recording
 

@@ -150,3 +150,13 @@ def test_bad_input_loses_nothing(noctule, tmp_path, monkeypatch):
     for command in (["convert", log], ["log", "--port", "nowhere"]):
         assert "pip install mcap" in noctule(*command, "--out", out, "--force").refusal()
     assert out.read_text() == "precious"
+
+
+def test_a_log_that_is_cut_off_says_where_its_rows_are(tmp_path):
+    def stopped(session, reading):
+        raise Failure("It was stopped.")
+
+    told = []
+    with pytest.raises(Failure, match="It was stopped"):
+        record_mcap(virtual_robot().port(), tmp_path / "a.mcap", watch=stopped, tell=told.append)
+    assert f"stay in {tmp_path / 'a.mcap.csv'}" in told[-1]
