@@ -184,7 +184,7 @@ class _Calibrator:
                 if travel_mm > _APPROACH_MM and abs(there_mm + back_mm) < _DOUBT_SHARE * travel_mm:
                     found.append(_Nudge((way, way * right), duty, travel_mm))
             nudges += found
-            if len(found) == 1 and found[0].travel_mm > 2 * _APPROACH_MM:  # a short one may have been a spin
+            if found and all(nudge.travel_mm > 2 * _APPROACH_MM for nudge in found):  # a short one may have been a spin
                 break
         if not nudges:
             raise MeasuringFailed(_UNSURE)
