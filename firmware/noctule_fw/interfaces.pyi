@@ -88,6 +88,8 @@ class Files(Protocol):
 class Hardware(Protocol):
     kind: str
     """The chip, such as rp2040. The kind "virtual" takes the robot.toml of any."""
+    virtual: bool
+    """Whether its motors are simulated, as an emulated Pico's are too."""
     time_pulse_us: Callable[..., int]
     @property
     def clock(self) -> Clock: ...

@@ -26,6 +26,7 @@ _cells = [_buffer[at : at + 1] for at in range(_READ_BYTES)]
 _I2C_HZ = 400_000
 _I2C_TIMEOUT_US = 5000  # the default is longer than a slot
 _LONGEST_FILTER_NS = 12_000  # of an ESP32's counters
+_RP2040_PLATFORM = 0x40000004  # SYSINFO's: silicon reads 2, and an FPGA or Noctule's emulator 1
 
 
 class Console:
@@ -56,6 +57,7 @@ class Chip:
     def __init__(self) -> None:
         chip = os.uname().machine.split()[-1].lower()  # such as "Raspberry Pi Pico2 with RP2350-RISCV"
         self.kind = chip.replace("32-s", "32s").replace("32-c", "32c").split("-")[0]
+        self.virtual = self.kind == "rp2040" and machine.mem32[_RP2040_PLATFORM] == 1
         self.clock: Any = time  # its stubs give ticks types of their own
         self.files = Folder("/noctule")
         self.console = Console()

@@ -51,7 +51,7 @@ class Station:
         self._radio_name: str | None = None
         self._upload: Upload | None = None
         self._page = b""
-        self._run_name = ""
+        self._file_name = ""
         self._missions_module: Any = None
 
     def start(self) -> None:
@@ -185,7 +185,7 @@ class Station:
 
     def _read(self, item: int, offset: int) -> bytes:
         """A page is made when its start is read, so that its parts belong together. The map's cells are always live."""
-        if offset == 0 or item in (protocol.CELLS, protocol.RUN):
+        if offset == 0 or item in (MODEL, protocol.CELLS, protocol.RUN):
             self._page = b""
             self._page = self._new_page(item, offset)
             offset = 0
@@ -194,10 +194,8 @@ class Station:
     def _new_page(self, item: int, offset: int) -> bytes:
         if item in (MODEL, PLAN, protocol.RUN) and self.is_armed():  # they take too long
             raise Refusal("it is driving")
-        if item == protocol.RUN:
-            return self._part_of_run(offset)
-        if item == MODEL and self.holdings.network:
-            return store.newest(self.hardware.files, "model", bytes)
+        if item == protocol.RUN or (item == MODEL and self.holdings.network):
+            return self._part_of_file(NAMES.get(item, "run"), offset)
         if PLAN <= item <= protocol.ROUTE:
             if not self.holdings.navigator:
                 raise Refusal(protocol.NO_PLAN if self.holdings.has_gyro() else protocol.NO_GYRO)
@@ -208,15 +206,15 @@ class Station:
             raise Refusal("it has no such thing to read")
         return json.dumps(self.holdings.config if item == CONFIG else self._status()).encode()
 
-    def _part_of_run(self, number: int) -> bytes:
-        """Part 0 chooses the file, and is its size."""
+    def _part_of_file(self, name: str, number: int) -> bytes:
+        """Part 0 chooses the file, and is its size. The heap may have no room for all of it."""
         files = self.hardware.files
         if number == 0:
             self.save_results()
-            self._run_name = store.newest_sealed(files, "run")
-        if self._run_name not in files.names():
+            self._file_name = store.newest_sealed(files, name)
+        if self._file_name not in files.names():
             raise Refusal("it has no run saved; one needs a model, spare memory, and its button held for a second")
-        with files.open(self._run_name) as file:
+        with files.open(self._file_name) as file:
             if number == 0:
                 return struct.pack("<I", file.seek(0, 2))
             file.seek((number - 1) * protocol.MAX_PAYLOAD_BYTES)
@@ -234,6 +232,7 @@ class Station:
         channels = [self.console, self.radio] if self.radio else [self.console]
         return {
             "chip": self.hardware.kind,
+            "virtual": self.hardware.virtual,
             "heap_bytes": used_bytes + free_bytes,
             "free_bytes": free_bytes,
             "checksums": self.holdings.checksums,

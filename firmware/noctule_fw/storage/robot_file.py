@@ -22,8 +22,6 @@ def parse(data: "bytes | bytearray", chip: str) -> "dict[str, Any]":
         config["pilot"].update({"has_bumpers": 0, "has_gyro": 0, "tick_um": 0, "signed_ticks": 0})
         if config["motors"]:
             config["motors"]["measured"] = False
-    if config["motors"] and config["motors"].get("virtual") and chip != "virtual":
-        config["motors"]["measured"] = False
     return config
 
 

@@ -5,6 +5,17 @@ from pathlib import Path
 from rp2040py.boards import BOARDS, resolve_firmware
 from rp2040py.device import MicroPythonDevice
 from rp2040py.memory_map import FLASH_START_ADDRESS
+from rp2040py.peripherals.sysinfo import PLATFORM, RP2040SysInfo
+
+_SYSINFO = 0x40000
+_FPGA = 1
+
+
+class _NotSilicon(RP2040SysInfo):
+    """By this the firmware knows that its wheels are not a real robot's."""
+
+    def read_uint32(self, offset: int) -> int:
+        return _FPGA if offset == PLATFORM else super().read_uint32(offset)
 
 
 class EmulatedPico:
@@ -14,6 +25,7 @@ class EmulatedPico:
         """`flash` is another Pico's `flash_contents()`, files and all."""
         self._device = MicroPythonDevice(board=resolve_firmware(BOARDS["pico"], "micropython", str(image)))
         self.mcu = self._device.mcu
+        self.mcu.peripherals[_SYSINFO] = _NotSilicon(self.mcu, "SYSINFO_BASE")
         self.clock = self._device.simulator.clock
         if flash is not None:
             self.mcu.flash[:] = flash

@@ -154,6 +154,7 @@ class _Bus:
 
 class VirtualHardware:
     kind = "virtual"
+    virtual = True
 
     def __init__(self, rig: Rig | None, clock: VirtualClock, files: "Files") -> None:
         self.rig, self.clock, self.files = rig, clock, files

@@ -1,8 +1,6 @@
 """Fetching the last run that a board's button started. docs/log-file.md has the format."""
 
 import json
-import math
-import struct
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
@@ -45,19 +43,10 @@ class SavedRun:
 
 def read_run(board: Board, report: Report = silent) -> SavedRun:
     """The board keeps it until the next one."""
-    data = b""
     try:
-        size = int.from_bytes(_part(board, 0), "little")
-        for number in range(math.ceil(size / protocol.MAX_PAYLOAD_BYTES)):
-            data += _part(board, 1 + number)
-            report(len(data), size, "bytes")
+        return SavedRun.from_bytes(board.read_file(protocol.RUN, report))
     except Refused as refusal:
         raise BadInput(str(refusal)) from None
-    return SavedRun.from_bytes(data)
-
-
-def _part(board: Board, number: int) -> bytes:
-    return board.link.request(protocol.READ, struct.pack("<BH", protocol.RUN, number))
 
 
 def _frames(page: bytes) -> Iterator[bytes]:

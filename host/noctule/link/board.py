@@ -1,6 +1,7 @@
 """One API for a board that runs Noctule's firmware, over any port."""
 
 import json
+import math
 import struct
 from types import TracebackType
 from typing import TYPE_CHECKING, Any, Self
@@ -120,15 +121,26 @@ class Board:
 
     def stored_model(self) -> bytes:
         """The file of the model in use. Refused while the robot drives, or if it has none."""
-        return self.read(protocol.MODEL)
+        return self.read_file(protocol.MODEL)
 
     def read(self, item: int) -> bytes:
         text = b""
         while True:
-            part = self.link.request(protocol.READ, struct.pack("<BH", item, len(text)))
+            part = self._part(item, len(text))
             text += part
             if len(part) < protocol.MAX_PAYLOAD_BYTES:
                 return text
+
+    def read_file(self, item: int, report: Report = silent) -> bytes:
+        """The model or the saved run, which come in numbered parts."""
+        size, data = int.from_bytes(self._part(item, 0), "little"), b""
+        for number in range(math.ceil(size / protocol.MAX_PAYLOAD_BYTES)):
+            data += self._part(item, 1 + number)
+            report(len(data), size, "bytes")
+        return data
+
+    def _part(self, item: int, offset: int) -> bytes:
+        return self.link.request(protocol.READ, struct.pack("<BH", item, offset))
 
 
 def open_port(name: str | Port | None) -> Port:

@@ -1,7 +1,7 @@
 """Bringing a board up to date: its firmware, its robot's settings, its key and its model."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import closing, suppress
 from typing import TYPE_CHECKING, Any
 
@@ -57,7 +57,16 @@ def flash(
     return done
 
 
+def config_for(config: Mapping[str, Any], status: Callable[[], Mapping[str, Any]]) -> dict[str, Any]:
+    """As the board that answers `status` gets it: wheels that were measured on a virtual robot drive no real one."""
+    motors = config["motors"]
+    if motors and motors.get("virtual") and not status().get("virtual"):
+        motors = {**motors, "measured": False}
+    return {**config, "motors": motors}
+
+
 def send_config(board: Board, config: Mapping[str, Any]) -> list[str]:
+    config = config_for(config, board.status)
     data, port, done = sealed(json.dumps(config, separators=(",", ":")).encode()), board.link.port, []
     if port.needs_key and f"ble:{config['bluetooth']}" != port.name:
         raise BadInput(f"This robot.toml would cut the connection to {port.name}; flash it over USB.")

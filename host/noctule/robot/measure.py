@@ -7,7 +7,7 @@ from typing import Any
 
 from noctule.errors import BadInput
 from noctule.files import claim, write_whole
-from noctule.link.flash import send_config
+from noctule.link.flash import config_for, send_config
 from noctule.progress import Report, silent
 from noctule.robot.calibrate import Calibration, calibrate
 from noctule.robot.file import RobotFile, load_robot_file
@@ -35,7 +35,14 @@ def file_to_measure(session: Session, path: Path) -> RobotFile:
     """Refuses what would waste the measuring. Nothing moves."""
     built = load_robot_file(path)
     claim(path, force=True)
-    if built.firmware_config() | {"bluetooth": None} != session.config | {"bluetooth": None}:
+    if (motors := built.wiring.motors) and motors.measured and not motors.virtual and _is_virtual(session):
+        raise BadInput(
+            f"{path} has a real robot's measured wheels, which the virtual one's would replace; "
+            "use a copy with measured = false."
+        )
+    if config_for(built.firmware_config(), session.status) | {"bluetooth": None} != session.config | {
+        "bluetooth": None
+    }:
         raise BadInput(f"The board does not hold {path} as it is now; run `noctule flash` first.")
     return built
 
@@ -44,7 +51,7 @@ def measure_wheels(session: Session, path: Path, report: Report = silent) -> Mea
     """The robot moves, so show a person BEFORE_MEASURING and ask first. A MeasuringFailed names the part at fault."""
     before = file_to_measure(session, path)
     figures = calibrate(session, report)
-    saved = save_calibration(path, figures, is_virtual=session.status()["chip"] == "virtual")
+    saved = save_calibration(path, figures, is_virtual=_is_virtual(session))
     with session.board() as board:
         send_config(board, saved.firmware_config())
     sentences = [*_of_motors(figures, before.robot, saved.robot), *_of_parts(figures), *_of_sonars(figures.acoustics)]
@@ -84,6 +91,10 @@ def save_calibration(path: Path, calibration: Calibration, *, is_virtual: bool =
     edited = tomlkit.dumps(document).replace("\n", "\r\n" if "\r\n" in text else "\n")
     write_whole(path, edited.encode(encoding_of(data), errors="replace"))
     return after
+
+
+def _is_virtual(session: Session) -> bool:
+    return bool(session.status().get("virtual"))
 
 
 def _set_pair(table: Any, pin_keys: tuple[str, ...], figures: list[dict[str, Any]], swapped: bool | None) -> None:  # noqa: ANN401

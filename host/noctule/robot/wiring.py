@@ -43,7 +43,7 @@ class MotorWiring(Settings):
     driver: str
     standby: StrictInt | None = None
     virtual: StrictBool = False
-    """They were measured on the virtual robot, so a real one does not count them as measured."""
+    """They were measured on a virtual robot, so a real one does not count them as measured."""
     measured: StrictBool = False
     """Whether each wheel's direction and speeds are facts. Until they are, only the wheel check moves them."""
     left: WheelWiring

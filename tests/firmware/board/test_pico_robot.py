@@ -8,6 +8,7 @@ from statistics import median
 import numpy as np
 import pytest
 from rp2040py.gpio_pin import GPIOPinState
+from rp2040py.peripherals.sysinfo import RP2040SysInfo
 
 from noctule import PRETRAINED_MODEL
 from noctule.emulation.pico import EmulatedPico
@@ -111,6 +112,15 @@ def keeps_every_slot(rig, session, slots):
     print("the latest ping, in ms:", max(lateness_ms) - median(lateness_ms))
     assert [reading for reading in readings if reading.lost or not (reading.moving or reading.overridden)] == []
     assert len(times_ms) >= slots and max(lateness_ms) - median(lateness_ms) < 5
+
+
+def test_an_emulated_pico_says_that_it_is_virtual_and_silicon_does_not(rig, pico, pico_image):
+    assert connect(SteppedPort(pico)).status()["virtual"] is True
+    silicon = EmulatedPico(pico_image, rig.installed)
+    silicon.mcu.peripherals[0x40000] = RP2040SysInfo(silicon.mcu, "SYSINFO_BASE")
+    enter_raw_repl(silicon)
+    execute(silicon, "from noctule_fw.board.hardware import Chip")
+    assert evaluate(silicon, "Chip().virtual") is False
 
 
 def test_the_default_model_answers_as_on_the_host(pico):

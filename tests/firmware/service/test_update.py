@@ -16,7 +16,7 @@ from noctule.link.board import connect
 from noctule.link.link import Refused
 from noctule_fw.link import frames, protocol
 from noctule_fw.storage.store import sealed
-from tests.support.models import random_model, random_rows
+from tests.support.models import grown_model, random_model, random_rows
 from tests.support.robots import is_powered, virtual_robot
 
 MODELS = [random_model(seed) for seed in (1, 2)]
@@ -192,3 +192,17 @@ def test_no_request_causes_a_fault_or_loses_the_model(requests, noise):
     robot.receive()
     board = connect(robot.port())
     assert board.holds("model", OLD) and not board.status()["fault"] and not is_powered(robot)
+
+
+def test_a_model_is_read_back_whatever_its_size_and_with_no_room_for_a_copy():
+    data = model_to_bytes(grown_model(neurons=600, taps=6, classes=7))
+    robot = VirtualRobot()
+    board = connect(robot.port())
+    board.upload(protocol.MODEL, data)
+    assert len(data) > 1 << 16 and board.stored_model() == data
+
+    def too_big(name):
+        raise MemoryError
+
+    robot.hardware.files.read = too_big
+    assert board.stored_model() == data and not board.status()["fault"]

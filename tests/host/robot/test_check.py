@@ -9,10 +9,11 @@ from noctule.emulation.virtual import VirtualRobot
 from noctule.errors import BadInput, Failure
 from noctule.link.board import connect
 from noctule.link.flash import send_config
+from noctule.link.link import Refused
 from noctule.robot.calibrate import Calibration, WheelFigures, calibrate
 from noctule.robot.check import check_by_hand, check_sonars
 from noctule.robot.file import load_robot_file
-from noctule.robot.measure import save_calibration
+from noctule.robot.measure import measure_wheels, save_calibration
 from noctule.robot.session import Mode, Session
 from noctule.robot.template import robot_toml
 from noctule_sim.rooms.suites import SUITES, draw_room
@@ -206,12 +207,35 @@ def test_the_command_fails_on_a_bad_sonar_and_on_a_fault_until_it_is_cleared(che
     assert (check(robot, "--clear").code, check(robot).code) == (0, 0)
 
 
-def test_strong_motors_with_a_wide_dead_band_are_not_spun_too_fast_for_the_sonars():
+@pytest.mark.parametrize("wait_ms", [0, 30, 60, 90])
+def test_strong_motors_with_a_wide_dead_band_are_not_spun_too_fast_for_the_sonars(wait_ms):
     motors, room = odd_pair(0), draw_room(SUITES["clutter"], 0)
     rover = Rover(room, physics=Physics(gain_spread=0))
     move, speeds_mm_s = rover.move, []
     rover.move = lambda left, right, ms: (speeds_mm_s.append(max(abs(left), abs(right))), move(left, right, ms))
-    figures = calibrate(Session(virtual_robot(rover, Quirks(motors=motors)).port()))
+    robot = virtual_robot(rover, Quirks(motors=motors))
+    robot.run(1000 * wait_ms)
+    figures = calibrate(Session(robot.port()))
     found_mm_s = [figures.left.full_speed_mm_s, figures.right.full_speed_mm_s]
     assert found_mm_s == pytest.approx([motor.full_speed_mm_s for motor in motors], rel=0.05)
     assert max(speeds_mm_s) < 300
+
+
+def test_virtual_figures_drive_no_real_robot_which_can_then_be_measured(tmp_path):
+    path = tmp_path / "robot.toml"
+    path.write_text(robot_toml())
+    virtual, real = (misdescribed(robot_toml(), robot_toml())[0] for _ in range(2))
+    real.hardware.kind, real.hardware.virtual = "rp2040", False
+    saved = measure_wheels(Session(virtual.port()), path).saved
+    assert saved.wiring.motors.virtual and driving(virtual.port())
+    send_config(connect(real.port()), saved.firmware_config())
+    with pytest.raises(Refused, match="not measured"):
+        driving(real.port())
+    assert not measure_wheels(Session(real.port()), path).saved.wiring.motors.virtual and driving(real.port())
+
+
+def test_a_virtual_robot_does_not_replace_a_real_ones_figures(check, tmp_path):
+    text = robot_toml(measured=True)
+    (tmp_path / "robot.toml").write_text(text)
+    assert "a real robot's" in check(misdescribed(text, text)[0], "--wheels", "--yes", "--json").err
+    assert (tmp_path / "robot.toml").read_text() == text

@@ -1,4 +1,3 @@
-import json
 import re
 from itertools import product
 
@@ -8,9 +7,7 @@ from noctule.errors import BadInput
 from noctule.robot.boards import BOARD_TYPES, KITS
 from noctule.robot.file import load_robot_file
 from noctule.robot.motor_drivers import MODULES
-from noctule.robot.template import parse_robot_toml, robot_toml
-from noctule_fw.storage import robot_file
-from noctule_fw.storage.store import sealed
+from noctule.robot.template import robot_toml
 from noctule_sim.spec.robot import Robot
 from tests.support.robots import StillRoom, built, driving, held, virtual_robot
 
@@ -195,9 +192,3 @@ def test_init_draws_the_users_own_wiring_and_replaces_no_picture(noctule, tmp_pa
         assert len({(x > 0, y) for x, y in row}) == 1
     path.unlink()
     assert "r-wiring.png exists" in noctule("init", "--out", path).refusal() and not path.exists()
-
-
-def test_wheels_that_were_measured_on_the_virtual_robot_do_not_drive_a_real_one():
-    text = robot_toml(measured=True).replace("measured = true", "measured = true\nvirtual = true")
-    data = sealed(json.dumps(parse_robot_toml(text).firmware_config()).encode())
-    assert [robot_file.parse(data, chip)["motors"]["measured"] for chip in ("virtual", "rp2040")] == [True, False]

@@ -35,6 +35,7 @@ class Pin:
 
 class Hardware:
     kind = "virtual"
+    virtual = True
     console = watchdog = Inert()
     files = Folder("noctule")
     time_us = 0
