@@ -75,8 +75,8 @@ class Pulse(NamedTuple):
 class Rig:
     """But for its `quirks`, each part is as the robot file describes it."""
 
-    def __init__(self, built: RobotFile, surroundings: Chassis, quirks: Quirks | None = None) -> None:
-        self.built, self.surroundings = built, surroundings
+    def __init__(self, built: RobotFile, chassis: Chassis, quirks: Quirks | None = None) -> None:
+        self.built, self.chassis = built, chassis
         self.quirks = quirks = quirks or Quirks()
         self._names = [sonar.name for sonar in built.robot.sonar]
         self._check_quirks()
@@ -106,7 +106,7 @@ class Rig:
         is_deaf = name in quirks.unplugged or name in quirks.jammed or now_us < self._busy_until_us[sonar]
         if width_us < _SHORTEST_TRIGGER_US or is_deaf:
             return None
-        status, distance_mm = self.surroundings.ping(sonar)
+        status, distance_mm = self.chassis.ping(sonar)
         if name in quirks.crosstalk and now_us - self._last_ping_us < _STRAY_ECHO_LIFE_US:
             status, distance_mm = OK, _STRAY_ECHO_MM
         self._last_ping_us = now_us
@@ -121,12 +121,12 @@ class Rig:
         while now_us > self._moved_until_us:
             step_us = now_us - self._moved_until_us
             step_us = min(step_us, self.gyro.until_sample_us) if self.gyro else step_us
-            self.surroundings.move(*self.wheel_speeds_mm_s(levels), step_us / 1000)
+            self.chassis.move(*self.wheel_speeds_mm_s(levels), step_us / 1000)
             self._moved_until_us += step_us
             self.on_move(self._moved_until_us)
             if self.gyro and (wiring := self.built.wiring.gyro):
                 sign = -1 if wiring.reversed or "gyro" in self.quirks.backward else 1
-                self.gyro.feel(sign * self.surroundings.yaw_deg_s(), step_us)
+                self.gyro.feel(sign * self.chassis.yaw_deg_s(), step_us)
 
     def wheel_speeds_mm_s(self, levels: Levels) -> tuple[float, float]:
         motors, quirks, speeds_mm_s = self.built.wiring.motors, self.quirks, [0.0, 0.0]
@@ -146,7 +146,7 @@ class Rig:
         for side, name, pins_side in self._sides("encoder") if encoders else ():
             pins = getattr(encoders, SIDES[pins_side])
             is_reversed = getattr(encoders, SIDES[side]).reversed or name in self.quirks.backward
-            counts[pins.a] = self.surroundings.ticks()[side] * (-1 if is_reversed and pins.b is not None else 1)
+            counts[pins.a] = self.chassis.ticks()[side] * (-1 if is_reversed and pins.b is not None else 1)
         return counts
 
     def switch_levels(self) -> dict[int, bool]:
@@ -155,7 +155,7 @@ class Rig:
             return {}
         levels = {bumpers.left: True, bumpers.right: True}
         for side, name, pins_side in self._sides("bumper"):
-            is_pressed = self.surroundings.bumpers() & (LEFT_BUMPER, RIGHT_BUMPER)[side] or name in self.quirks.jammed
+            is_pressed = self.chassis.bumpers() & (LEFT_BUMPER, RIGHT_BUMPER)[side] or name in self.quirks.jammed
             is_closed_at_rest = bumpers.normally_closed or name in self.quirks.backward
             levels[getattr(bumpers, SIDES[pins_side])] = bool(is_pressed) == is_closed_at_rest
         return levels

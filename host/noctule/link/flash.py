@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from noctule.errors import BadInput, Failure
 from noctule.link import bundle, keys
 from noctule.link.board import Board, OtherRelease, open_port
-from noctule.link.holding import Holding
+from noctule.link.holding import StopListener
 from noctule.link.link import Refused
 from noctule.link.micropython import refuse_bootloader
 from noctule.link.port import Disconnected, Port
@@ -95,7 +95,9 @@ def _with_current_firmware(port: Port, report: Report) -> tuple[Board, list[str]
             if board.build == bundle.build_id():
                 return board, []
         port.close()
-        with closing(Holding(port.name, lambda: None)):  # no wheel turns meanwhile, and half a firmware helps no one
+        with closing(
+            StopListener(port.name, lambda: None)
+        ):  # no wheel turns meanwhile, and half a firmware helps no one
             done = install_firmware(port.name, report)
         board = Board(open_port(port.name))
         board.greet(_STARTING_S)

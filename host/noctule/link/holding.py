@@ -25,7 +25,7 @@ class Stopped(Failure):
     """Someone ran `noctule stop`."""
 
 
-class Holding:
+class StopListener:
     """Until it is closed, a thread calls `stop` when asked to, whatever the holder is busy with."""
 
     def __init__(self, port_name: str, stop: Callable[[], object]) -> None:
@@ -64,7 +64,7 @@ class HeldPort:
     def __init__(self, port: Port) -> None:
         self.name, self.needs_key = port.name, port.needs_key
         self._port, self._lock, self._is_stopped = port, RLock(), Event()
-        self._holding = Holding(port.name, self._stop)
+        self._stop_listener = StopListener(port.name, self._stop)
 
     def read(self, timeout_s: float) -> bytes:
         deadline_s = self.time_s() + timeout_s
@@ -82,7 +82,7 @@ class HeldPort:
             self._port.write(data)
 
     def close(self) -> None:
-        self._holding.close()
+        self._stop_listener.close()
         self._port.close()
 
     def time_s(self) -> float:

@@ -87,7 +87,7 @@ def rig(pico_image):
 
 @pytest.fixture
 def pico(rig):
-    rig.surroundings.distances_mm = FARTHEST_MM
+    rig.chassis.distances_mm = FARTHEST_MM
     return rig.pico
 
 
@@ -105,9 +105,9 @@ def time_until_ms(pico, condition):
 
 
 def keeps_every_slot(rig, session, slots):
-    rig.surroundings.pings.clear()
+    rig.chassis.pings.clear()
     readings = list(held(session, 0.03 * slots))
-    times_ms = [time_ms for _, time_ms in rig.surroundings.pings]
+    times_ms = [time_ms for _, time_ms in rig.chassis.pings]
     lateness_ms = [time_ms - 30 * index for index, time_ms in enumerate(times_ms)]
     print("the latest ping, in ms:", max(lateness_ms) - median(lateness_ms))
     assert [reading for reading in readings if reading.lost or not (reading.moving or reading.overridden)] == []
@@ -150,13 +150,13 @@ def test_pins_are_low_within_550_ms_when_the_host_holds_the_port_and_stops_readi
     usb, held = pico.mcu.usb_ctrl, []
     finish = usb._indicate_buffer_ready
     monkeypatch.setattr(usb, "_indicate_buffer_ready", lambda end, out: finish(end, out) if out else held.append(end))
-    rig.surroundings.pings.clear()
+    rig.chassis.pings.clear()
     assert not are_low(pico)
     link_of(session).acknowledge(pack_command(Mode.HOST, {"steer_deg": 0}))
     taken_ms = time_until_ms(pico, are_low)
     print("pins low after, in ms:", taken_ms)
     assert 450 <= taken_ms <= 550
-    assert held and max(later - earlier for (_, earlier), (_, later) in pairwise(rig.surroundings.pings)) < 35
+    assert held and max(later - earlier for (_, earlier), (_, later) in pairwise(rig.chassis.pings)) < 35
     monkeypatch.undo()
     for endpoint in held:
         finish(endpoint, False)
@@ -165,7 +165,7 @@ def test_pins_are_low_within_550_ms_when_the_host_holds_the_port_and_stops_readi
 
 def test_distances_are_within_2_mm_over_the_whole_range(rig, pico):
     """It leaves near echoes in the guard's memory, so the test that restarts the firmware comes next."""
-    rig.surroundings.distances_mm = distances_mm = [20, 57, 333, 1000, 1777, 2500, 2997]
+    rig.chassis.distances_mm = distances_mm = [20, 57, 333, 1000, 1777, 2500, 2997]
     session = Session(SteppedPort(pico))
     list(session.readings(0.25))  # a round of pings, after the last test's
     errors_mm = np.abs(np.array([reading.distances_mm for reading in session.readings(0.25)]) - distances_mm)
@@ -175,7 +175,7 @@ def test_distances_are_within_2_mm_over_the_whole_range(rig, pico):
 
 
 def test_ctrl_c_lowers_the_pins_at_once_and_leaves_no_watchdog(rig, pico):
-    rig.surroundings.distances_mm = [600] * 7
+    rig.chassis.distances_mm = [600] * 7
     driving(SteppedPort(pico))
     pico.send(b"\x03")
     taken_ms = time_until_ms(pico, are_low)

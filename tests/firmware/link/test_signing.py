@@ -109,13 +109,13 @@ def test_the_key_is_private_and_nothing_reads_it_back(radio):
 
 def test_a_recorded_drive_cannot_be_replayed(radio):
     rest(driving(radio.port))
-    travelled_mm = radio.robot.hardware.rig.surroundings.travel_mm
+    travelled_mm = radio.robot.hardware.rig.chassis.travel_mm
     for radio.connection in (1, 2):
         for frame in list(radio.recorded):
             radio.send(frame)
             radio.run(30_000)
             assert not is_powered(radio.robot)
-    assert radio.robot.hardware.rig.surroundings.travel_mm == travelled_mm
+    assert radio.robot.hardware.rig.chassis.travel_mm == travelled_mm
 
 
 def test_without_the_key_a_peer_can_only_stop(radio):

@@ -322,7 +322,7 @@ def test_a_probe_of_a_sonar_that_is_not_there_is_refused():
 def test_the_button_does_nothing_during_an_upload():
     robot = virtual_robot(model=rule_model())
     connect(robot.port()).upload(protocol.MODEL, model_to_bytes(rule_model()), lambda *_: hold_button(robot, 1500))
-    assert robot.hardware.rig.surroundings.travel_mm == 0
+    assert robot.hardware.rig.chassis.travel_mm == 0
 
 
 @pytest.mark.parametrize(

@@ -102,7 +102,7 @@ def test_the_newest_part_is_kept_and_the_heap_is_left_what_slots_need(robot, fre
         robot.loop.station._fit_recorder()
     robot.loop.station.robot.arming._run_limit_ms = 600_000
     whole_run(robot, 4 * pages + 4)
-    run, pings = saved(robot), robot.hardware.rig.surroundings.pings
+    run, pings = saved(robot), robot.hardware.rig.chassis.pings
     assert len(robot.hardware.files.contents["run.0"]) // 1008 == pages
     assert run.dropped > 0 and run.dropped + len(run.readings) == len(pings)
     assert [reading.pinged for reading in run.readings] == [sonar for sonar, _ in pings[run.dropped :]]

@@ -107,7 +107,7 @@ def test_once_its_wheels_are_measured_a_robot_drives_true(tmp_path, left, right,
     assert "# sets the speed of sound" in path.read_text()
     send_config(board, load_robot_file(path).firmware_config())
     gains = np.array([rover._body["left_gain"], rover._body["right_gain"]])
-    robot.hardware.rig.surroundings = room = StillRoom()
+    robot.hardware.rig.chassis = room = StillRoom()
     driving(robot.port(), Mode.HOST, 30)
     robot.run(50_000)
     assert room.speeds_mm_s * gains == pytest.approx([174, 250], rel=0.06)

@@ -119,7 +119,7 @@ def test_once_measured_miswired_parts_tell_the_pilot_the_truth(tmp_path, encoder
     saved = load_robot_file(path)
     assert saved.robot.parts.tick_mm == pytest.approx(3.3, rel=0.015) and saved.wiring.is_measured
     assert saved.wiring.gyro.scale * rover._body["gyro_scale"] == pytest.approx(1, abs=0.01)
-    robot.hardware.rig.surroundings = room = StillRoom()
+    robot.hardware.rig.chassis = room = StillRoom()
     room.tick_mm, room.is_slotted, room.rolled_mm = 3.3, encoders == "slotted", [3.3 * n for n in rover.ticks()]
     session, state = driving(robot.port(), Mode.HOST, 60), robot.loop.station.robot.pilot.state
     list(held(session, 0.5, 60))
@@ -128,7 +128,7 @@ def test_once_measured_miswired_parts_tell_the_pilot_the_truth(tmp_path, encoder
     assert speeds_mm_s == pytest.approx(room.speeds_mm_s, abs=12) and room.speeds_mm_s[1] > 180
     assert state[at.YAW_MDEG_S] / 1000 == pytest.approx(room.yaw_deg_s() * saved.wiring.gyro.scale, rel=0.01)
     if encoders == "quadrature":  # measuring again changes no sign and no pin
-        robot.hardware.rig.surroundings = Rover(empty_room(), rover.robot, physics, seed=3)
+        robot.hardware.rig.chassis = Rover(empty_room(), rover.robot, physics, seed=3)
         again = measure_wheels(Session(robot.port()), path).figures
         assert (again.encoders.swapped, again.swapped, again.gyro.reversed) == (False, False, figures.gyro.reversed)
         assert load_robot_file(path).wiring.encoders == saved.wiring.encoders

@@ -239,7 +239,7 @@ def test_a_new_robot_file_makes_it_give_up_its_pose_but_a_new_plan_lets_it_be_ca
     under_way_again = robot_at_home()[0]
     under_way(under_way_again, 7).close()
     replace_plan(connect(under_way_again.port()), plan_of(FLAT))
-    under_way_again.hardware.rig.surroundings.yaw_deg_s = lambda: 90
+    under_way_again.hardware.rig.chassis.yaw_deg_s = lambda: 90
     under_way_again.run(2_000_000)
     assert mission.whereabouts(Session(under_way_again.port())).mission == "idle"
 

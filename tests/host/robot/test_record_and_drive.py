@@ -257,7 +257,7 @@ def test_a_dead_side_sonar_is_named_once_and_the_drive_goes_on(drive_command):
 def test_wheels_that_were_never_measured_are_not_driven(drive_command, options, tmp_path):
     robot = virtual_robot(model=rule_model(), file=built(measured=False))
     assert "check --wheels" in drive_command(robot, *options, "--seconds", 1, "--log", tmp_path / "a.csv").refusal(1)
-    assert robot.hardware.rig.surroundings.travel_mm == 0 and not (tmp_path / "a.csv").exists()
+    assert robot.hardware.rig.chassis.travel_mm == 0 and not (tmp_path / "a.csv").exists()
 
 
 @pytest.mark.parametrize("bearing_deg", [27, -100, 180])
@@ -324,7 +324,7 @@ def test_a_function_that_fails_leaves_the_wheels_stopped(drive_command, tmp_path
     (tmp_path / "mine.py").write_text(f"n = iter(range(99))\ndef drive(seen): return {body}")
     robot = virtual_robot()
     assert "line 2, raised ZeroDivisionError" in drive_command(robot, "--driver", f"{tmp_path}/mine.py:drive").refusal()
-    assert not is_powered(robot) and (robot.hardware.rig.surroundings.travel_mm > 0) == moves
+    assert not is_powered(robot) and (robot.hardware.rig.chassis.travel_mm > 0) == moves
 
 
 @pytest.mark.parametrize(("first_s", "later_s", "drives"), [(7, 0, True), (0, 0.3, True), (0, 0.7, False)])
@@ -337,7 +337,7 @@ def test_a_function_may_start_slowly_and_take_under_half_a_second(first_s, later
 
     with nullcontext() if drives else pytest.raises(Failure, match=r"function took 0\.7 s"):
         drive(robot.port(), FunctionHelm(function), seconds=3, log=tmp_path / "a.csv")
-    assert (robot.hardware.rig.surroundings.travel_mm > 550) == drives
+    assert (robot.hardware.rig.chassis.travel_mm > 550) == drives
     assert rows_of(tmp_path / "a.csv")[0]["time_ms"] == "0"
 
 
@@ -440,4 +440,4 @@ def test_a_function_that_gives_no_angle_is_refused_before_a_wheel_turns(answer):
     robot = virtual_robot()
     with pytest.raises(BadInput, match="finite steering angle"):
         drive(robot.port(), FunctionHelm(lambda seen: answer), seconds=1)
-    assert robot.hardware.rig.surroundings.travel_mm == 0
+    assert robot.hardware.rig.chassis.travel_mm == 0
