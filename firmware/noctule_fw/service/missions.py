@@ -20,10 +20,7 @@ def take_order(holdings: "Holdings", order: int, x_mm: int, y_mm: int, number: i
         navigator = holdings.navigator = holdings.navigator or Navigator()
         navigator.goals, navigator.explore_ms = [], 1000 * max(number, 1)
         return
-    if order in (
-        protocol.PUT_DOWN,
-        protocol.RESUME,
-    ):  # what it has added to its plan may have been put in the wrong places
+    if order in (protocol.PUT_DOWN, protocol.RESUME):  # what it has added to its plan may be in the wrong places
         holdings.load(PLAN)
     navigator = _with_plan(holdings)
     if order == protocol.GO:

@@ -95,9 +95,8 @@ def _with_current_firmware(port: Port, report: Report) -> tuple[Board, list[str]
             if board.build == bundle.build_id():
                 return board, []
         port.close()
-        with closing(
-            StopListener(port.name, lambda: None)
-        ):  # no wheel turns meanwhile, and half a firmware helps no one
+        # No wheel turns meanwhile, and half a firmware helps no one.
+        with closing(StopListener(port.name, lambda: None)):
             done = install_firmware(port.name, report)
         board = Board(open_port(port.name))
         board.greet(_STARTING_S)
