@@ -94,9 +94,10 @@ def _write_inputs() -> None:
     picture = Image.fromarray(home.clearances_m(points).reshape(points.shape[:2]) > 0.01).convert("L")
     picture.save("small.png")
     picture.resize((8 * picture.width, 8 * picture.height)).save("large.png")
-    with _virtual_robot("--speed", "20") as port:
+    Path("shy.py").write_text("def drive(seen):\n    return 60 * (seen.distances_mm[:, 2:5].min(axis=1) < 500)\n")
+    with _virtual_robot("--speed", "5") as port:
         usage_of("flash", "default", "--port", port)
-        usage_of("drive", "--auto", "--seconds", "60", "--log", "minute.csv", "--port", port)
+        usage_of("drive", "--driver", "shy.py:drive", "--seconds", "60", "--log", "minute.csv", "--port", port)
     _repeat_minute(Path("hour.csv"), _HOUR_COPIES)
     _repeat_minute(Path("huge.csv"), _HUGE_BYTES * _HOUR_COPIES // os.path.getsize("hour.csv"))
 
