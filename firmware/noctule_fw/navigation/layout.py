@@ -71,9 +71,11 @@ CORRECTION = _nav.take()
 OBJECTORS = _nav.take()  # those that came through a wall, at the heading that won
 DOUBT = _nav.take(2)  # from walls across x, and across y
 MISFIT = _nav.take()  # from echoes that fit no wall, where one should be heard
+SURPRISE = _nav.take()  # all that speaks against the spot where it was put down, less all that speaks for it
 HANDLED = _nav.take()  # the angle by which it has turned faster than its wheels can explain
 BLOCKER = _nav.take()  # the wall that the slot's echo should not have come through, or 0
 BLOCKER_MM = _nav.take()
+FILLS_CONE = _nav.take()  # that wall is so wide that no sound can have passed its end
 MISS_MM = _nav.take()  # by how much the echo was nearer than the wall that fits it best
 CONTACTS_SEEN = _nav.take()
 # and the mission.

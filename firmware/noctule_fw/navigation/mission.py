@@ -60,6 +60,7 @@ from noctule_fw.navigation.layout import (
     ROUTE_CELLS,
     ROUTE_END,
     SPINNING,
+    SURPRISE,
     TO_LOOK,
     WALL_SIN,
     WAVE_MS,
@@ -87,6 +88,7 @@ _NEAR_ENOUGH_MM = 330  # if it gets no nearer
 _SLIGHT_DOUBT = 16
 _SURE_MM, _UNSURE_MM = 100, 220
 _SLIGHT_MISFIT, _GRAVE_MISFIT = 30, 110
+_MOST_SURPRISE = 150  # in its first trip. Another room can fit at the goal, but seldom all the way there
 # and how it gets there.
 _REPLAN_MS = 1500  # any sooner, and it dithers between two ways
 _SPIN_FROM_DEG, _SPIN_TO_DEG = 120, 30
@@ -106,6 +108,7 @@ def put_down(nav: ptr32, x_mm: int, y_mm: int, heading_deg: int | None, is_exact
     clear_votes(nav)
     place(nav, x_mm, y_mm, (heading_deg or 0) * TURN // 360)
     nav[HAS_HEADING], nav[IS_FACING_ANYWHERE] = is_exact, heading_deg is None
+    nav[SURPRISE] = -_NEVER if is_exact or nav[IS_LEARNED] else 0
 
 
 def begin(nav: ptr32, mission: int, x_mm: int, y_mm: int, explore_ms: int) -> None:
@@ -247,8 +250,10 @@ def _arrive(nav: ptr32) -> None:
     """In doubt it looks round, once each way, before it owns to being lost."""
     variance = max(blur(nav, X_UM, 0), blur(nav, Y_UM, 0)) >> VARIANCE_BITS
     leeway_mm, misfit = (_UNSURE_MM, _GRAVE_MISFIT) if nav[LOOKS] else (_SURE_MM, _SLIGHT_MISFIT)
-    if variance < leeway_mm * leeway_mm and nav[MISFIT] < misfit and max(nav[DOUBT], nav[DOUBT + 1]) <= _SLIGHT_DOUBT:
-        nav[MISSION] = ARRIVED
+    if nav[SURPRISE] > _MOST_SURPRISE:
+        nav[MISSION] = LOST
+    elif variance < leeway_mm * leeway_mm and nav[MISFIT] < misfit and max(nav[DOUBT], nav[DOUBT + 1]) <= _SLIGHT_DOUBT:
+        nav[MISSION], nav[SURPRISE] = ARRIVED, -_NEVER
     elif nav[LOOKS] < 2:
         nav[LOOKS] += 1
         nav[TO_LOOK], nav[SPINNING] = TURN, 2 * nav[LOOKS] - 3

@@ -12,6 +12,7 @@ from noctule_fw.navigation.layout import (
     BLOCKER,
     BLOCKER_MM,
     DOUBT,
+    FILLS_CONE,
     HEADING_URAD,
     IS_LEARNED,
     MISFIT,
@@ -20,6 +21,7 @@ from noctule_fw.navigation.layout import (
     REACH_MM,
     SLOPES,
     SPINNING,
+    SURPRISE,
     WALL_COS,
     WALL_COUNT,
     WALL_FROM_MM,
@@ -50,13 +52,14 @@ _CAUTION = 2
 _MOST_VARIANCE = 2000 * 2000
 _FIT_WORTH = 5  # in echoes that do not fit
 _THROUGH_DOUBT = 8  # and each echo that fits takes 1 off
+_THROUGH_SURPRISE, _PAST_END_SURPRISE = 32, 4
 _UNSURE = 20
 _SEARCH_MM = 200
 
 
 @micropython.viper
 def find(nav: ptr32) -> int:
-    """The wall that fits the slot's echo best, or 0. It sets MISS_MM and BLOCKER."""
+    """The wall that fits the slot's echo best, or 0. It sets MISS_MM, BLOCKER and FILLS_CONE."""
     wall = WALLS
     cos = int(sine(nav[AXIS] + QUARTER_TURN))
     sin = int(sine(nav[AXIS]))
@@ -82,6 +85,7 @@ def find(nav: ptr32) -> int:
                 if inside_mm > _WELL_INSIDE_MM + (distance_mm >> 3) and distance_mm < nav[BLOCKER_MM]:
                     nav[BLOCKER] = wall
                     nav[BLOCKER_MM] = distance_mm
+                    nav[FILLS_CONE] = int(inside_mm > _WELL_INSIDE_MM + (distance_mm >> 1))
         wall += WALL_SIZE
     return best
 
@@ -99,9 +103,14 @@ def match(nav: ptr32) -> int:
     fits = square < _GATE_VARIANCES * (variance >> VARIANCE_BITS) + gate_mm * gate_mm
     if fits:
         nav[MISFIT] = max(nav[MISFIT] - _FIT_WORTH, 0)
+        nav[SURPRISE] -= 1
     elif nav[REACH_MM] + miss_mm < _HEARD_MM and not (nav[SPINNING] or nav[IS_LEARNED]):
         nav[MISFIT] += 1
+        nav[SURPRISE] += 1
     if blocker and (blocker != wall or not fits):
+        nav[SURPRISE] += _THROUGH_SURPRISE if nav[FILLS_CONE] else _PAST_END_SURPRISE
+        if not nav[FILLS_CONE]:  # it may be a sofa that swallows sound, with the wall heard past its end
+            return 0
         across = _axis_across(nav, blocker)
         nav[DOUBT + across] += _THROUGH_DOUBT
         if nav[DOUBT + across] > _UNSURE:  # let the right wall back in through the gate

@@ -25,15 +25,14 @@ _SHORTEST_FACE_M = 0.3
 
 def plan_of(world: WorldFile, name: str = "The world") -> RobotMap:
     """All that is on the world's plan. With no places, its goal is one."""
-    shapes, points = world.plan(), world.places or ({"goal": world.goal} if world.goal else {})
+    points = world.places or ({"goal": world.goal} if world.goal else {})
     places = {place: Spot(*at) for place, at in points.items()}
-    return traced(
-        world.size, shapes.boxes(), shapes.poles(), {HOME: Spot(*world.start, world.heading_deg)} | places, name
-    )
+    shapes, home = world.plan(), Spot(*world.start, world.heading_deg)
+    return traced(world.size, shapes.boxes(), shapes.silent_boxes(), shapes.poles(), {HOME: home} | places, name)
 
 
-def traced(size: Point, boxes: Floats, poles: Floats, places: dict[str, Spot], name: str) -> RobotMap:
-    """`places` begins with home."""
+def traced(size: Point, boxes: Floats, silent: Mask, poles: Floats, places: dict[str, Spot], name: str) -> RobotMap:
+    """`places` begins with home. A box that is `silent` stands in the way, but is no wall to measure from."""
     if max(size) > MAX_PLAN_M * 1.06:
         raise BadInput(f"{name} is {max(size):g} m long, and a board holds {MAX_PLAN_M} m; draw only a part of it.")
     cell_mm = max(_LEAST_CELL_MM, math.ceil(1000 * max(size) / (SIDE - 1)))
@@ -44,7 +43,7 @@ def traced(size: Point, boxes: Floats, poles: Floats, places: dict[str, Spot], n
     whole = floor.reshape(len(floor) // _PIXELS, _PIXELS, -1, _PIXELS).all(axis=(1, 3))
     kinds = np.full((SIDE, SIDE), WALL_KIND, np.uint8)
     kinds[: whole.shape[0], : whole.shape[1]][whole] = FLOOR_KIND
-    return RobotMap(cell_mm, kinds, _faces(with_outer_walls(boxes, size), floor, pixel_m), places)
+    return RobotMap(cell_mm, kinds, _faces(with_outer_walls(boxes[~silent], size), floor, pixel_m), places)
 
 
 def _corners(boxes: Floats) -> NDArray[np.complex128]:

@@ -15,7 +15,7 @@ from pydantic import Field, StrictBool, field_validator, model_validator
 from noctule_fw.navigation.plan_file import HOME
 from noctule_sim.errors import BadInput
 from noctule_sim.kernels.arrays import Floats
-from noctule_sim.rooms.shapes import Point, fill_clearances, with_outer_walls
+from noctule_sim.rooms.shapes import Mask, Point, fill_clearances, with_outer_walls
 from noctule_sim.spec.robot import Robot
 from noctule_sim.spec.settings import Settings, validated
 from noctule_sim.spec.text import decode
@@ -161,6 +161,10 @@ class WorldFile(Settings):
         """[box]: the centre's x and y, width, height, and the angle in radians. The walls come first."""
         return np.array([row for shape in self._walls_and_boxes() for row in shape.boxes()], float).reshape(-1, 5)
 
+    def silent_boxes(self) -> Mask:
+        """[box]"""
+        return np.array([shape.silent for shape in self._walls_and_boxes() for _ in shape.boxes()], bool)
+
     def poles(self) -> Floats:
         """[pole]: x, y and radius."""
         return np.array([(*pole.centre, pole.radius) for pole in self.pole], float).reshape(-1, 3)
@@ -202,7 +206,7 @@ class WorldFile(Settings):
             self.heading_deg,
             self.places,
             wall_boxes=np.array([isinstance(shape, Wall) or shape.is_wall for shape in owners], bool),
-            silent_boxes=np.array([shape.silent for shape in owners], bool),
+            silent_boxes=self.silent_boxes(),
             silent_poles=np.array([pole.silent for pole in self.pole], bool),
             off_plan_boxes=np.array([not shape.on_plan for shape in owners], bool),
             off_plan_poles=np.array([not pole.on_plan for pole in self.pole], bool),

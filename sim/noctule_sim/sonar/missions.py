@@ -121,7 +121,7 @@ def _stops(room: Room) -> list[Point]:
 def _plan(room: Room, scale: float) -> bytes:
     shapes, home = room.plan(), Spot(room.start[0] * scale, room.start[1] * scale, room.heading_deg)
     size, boxes = (room.size[0] * scale, room.size[1] * scale), shapes.boxes * [scale, scale, scale, scale, 1]
-    return traced(size, boxes, shapes.poles * scale, {plan_file.HOME: home}, room.name).to_bytes()
+    return traced(size, boxes, shapes.silent_boxes, shapes.poles * scale, {plan_file.HOME: home}, room.name).to_bytes()
 
 
 def _put_down_badly(body: np.void, physics: Physics, noise: Floats) -> None:

@@ -1,17 +1,23 @@
 """`score` and `sim` with `--tour` and `--explore`."""
 
 import csv
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from noctule import PRETRAINED_MODEL
-from noctule.driving.missions import score_missions
+from noctule.driving.drivers.model_driver import model_driver
+from noctule.driving.environments import Environments
+from noctule.driving.missions import facing_somewhere, outcome_of, score_missions
 from noctule.gcn.file import load_model
 from noctule.robot.template import robot_toml
 from noctule.robot.trips import go
 from noctule_sim.rooms.suites import Split
+from noctule_sim.sonar.bodies import draw_noise
+from noctule_sim.sonar.missions import MissionFleet
 from noctule_sim.sonar.world import World
+from noctule_sim.spec.physics import HARSH
 from tests.support.homes import FLAT, FLAT_TEXT, NAVIGATING, changed, robot_at_home
 
 MODEL = load_model(PRETRAINED_MODEL)
@@ -33,6 +39,28 @@ def files(tmp_path):
 def test_tours_of_generated_homes(world):
     tours = figures(**world)
     assert tours["tour_rate"] >= 0.9 and tours["wrong_rate"] == 0 and 15 < tours["trip_seconds"] < 40
+
+
+def validation_homes(indices):
+    homes = Environments(World(), NAVIGATING.robot, 0).rooms(Split.VALIDATION, indices, ("home",))
+    return [facing_somewhere(home) for home in homes]
+
+
+def test_furniture_that_is_on_the_plan_but_gives_no_echo_does_not_upset_the_pose():
+    drawn = [replace(home, off_plan_boxes=np.zeros(0, bool)) for home in validation_homes(range(80))]
+    tours = figures(drawn, 1, **HARSH | {"silent_furniture": 5, "recover": True})
+    assert tours["tour_rate"] > 0.97 and tours["wrong_rate"] == 0
+
+
+def test_a_robot_that_starts_in_the_wrong_room_seldom_claims_to_have_arrived():
+    homes = validation_homes(range(240))
+    fleet = MissionFleet(homes, NAVIGATING.robot, World(), draw_noise(np.random.default_rng(5), len(homes)))
+    for body, home in zip(fleet.fleet.bodies, homes, strict=True):
+        body["x"], body["y"] = [*home.places.values()][-1]
+    driver = model_driver(MODEL, NAVIGATING.robot)
+    while fleet.step(driver):
+        pass
+    assert [outcome_of(fleet, run)["outcome"] for run in range(len(homes))].count("wrong place") <= 8
 
 
 def test_exploring_generated_homes():

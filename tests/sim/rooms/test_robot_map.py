@@ -82,3 +82,11 @@ def test_squaring_a_crooked_map_that_lies_across_the_seam_moves_cells_walls_and_
     assert plan.floor_m2 == pytest.approx(learned.floor_m2, rel=0.03) and not plan.kinds[0].any()
     assert all(plan.kinds[int(spot.y_m / 0.15), int(spot.x_m / 0.15)] == FLOOR_KIND for spot in plan.places.values())
     assert replace(plan, places={"home": plan.places["far"]}).window()[0] == pytest.approx(plan.window()[0])
+
+
+def test_a_silent_box_is_in_the_way_but_is_no_wall_to_measure_from():
+    loud, silent = (
+        plan_of(changed(wall=[], box=[{"centre": [3, 2], "size": [1, 1], "silent": is_silent}]))
+        for is_silent in (False, True)
+    )
+    assert np.array_equal(loud.kinds, silent.kinds) and (len(loud.walls), len(silent.walls)) == (8, 4)
