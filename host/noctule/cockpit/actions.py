@@ -16,6 +16,7 @@ from noctule.cockpit.bulletin import Values
 from noctule.cockpit.desk import Desk
 from noctule.cockpit.recorder import examples_in
 from noctule.cockpit.turns import BY_HAND, Activity
+from noctule.cockpit.virtual import BEFORE_A_WALL
 from noctule.errors import BadInput
 from noctule.files import claim, write_whole
 from noctule.gcn.file import ready_model
@@ -188,7 +189,7 @@ class Actions:
         self._work("checking", partial(setup.check, self._connection, self._bulletin, hands=hands, clear=clear))
 
     def face_a_wall(self) -> None:
-        self._work("starting", partial(self._desk.start_virtual, "A bare room", setup.BEFORE_A_WALL))
+        self._work("starting", partial(self._desk.start_virtual, "A bare room", BEFORE_A_WALL))
 
     def measure(self) -> None:
         self._move("measuring", lambda _: setup.measure(self._connection, self._bulletin, self._desk.robot_path))

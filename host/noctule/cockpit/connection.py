@@ -187,6 +187,7 @@ class Connection:
         is_virtual = bool(self.virtual) or not self.uses_port
         room = self.virtual.shown if self.virtual else None
         link = {"state": state, "trouble": trouble, "is_virtual": is_virtual, "has_port": self.uses_port}
+        link["rehearses_measuring"] = bool(self.virtual and self.virtual.rehearses_measuring)
         self._bulletin.post(link=link | {"port": self._port_name}, room=room)
 
 

@@ -15,15 +15,12 @@ from noctule.robot.findings import MeasuringFailed
 from noctule.robot.measure import BEFORE_MEASURING, measure_wheels
 from noctule.robot.motor_drivers import MODULES
 from noctule.robot.wiring_table import wiring_table
-from noctule_sim.rooms.world_file import WorldFile
 
 CHOICES = {
     "boards": [{"name": name, "title": board.title, "is_kit": bool(board.kit)} for name, board in BOARD_TYPES.items()],
     "drivers": MODULES,
     "before_measuring": BEFORE_MEASURING,
 }
-BEFORE_A_WALL = WorldFile(size=(3.1, 3.0), start=(2.5, 1.3), heading_deg=0)
-"""Where a virtual robot's wheels can be measured."""
 
 
 def wiring_of(built: RobotFile) -> Values:
@@ -35,7 +32,8 @@ def send(connection: Connection, model: Path | None, built: RobotFile | None) ->
     """As `noctule flash`."""
     if model:
         load_model(model)
-    config = built.firmware_config() | ({"bluetooth": None} if connection.virtual else {}) if built else None
+    config_of = connection.virtual.config_of if connection.virtual else RobotFile.firmware_config
+    config = config_of(built) if built else None
     connection.let_go()
     done = flash(connection.port(), model.read_bytes() if model else None, config, connection.report)
     return " ".join(done) or "The firmware is current."
@@ -54,6 +52,8 @@ def measure(connection: Connection, bulletin: Bulletin, path: Path) -> None:
     motors = load_robot_file(path).wiring.motors
     if connection.session.status()["chip"] == "virtual" and motors and motors.measured and not motors.virtual:
         raise BadInput(f"{path.name} has a real robot's measured wheels, which the virtual one's would replace.")
+    if connection.virtual and not connection.virtual.rehearses_measuring:
+        raise BadInput("The virtual robot needs no measuring. To rehearse it, press Put the virtual robot there.")
     try:
         sentences = measure_wheels(connection.session, path, connection.report).sentences
     except MeasuringFailed as failure:

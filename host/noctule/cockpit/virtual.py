@@ -2,6 +2,7 @@
 
 import time
 from contextlib import suppress
+from typing import Any
 
 from noctule.emulation.rig import Rig
 from noctule.emulation.stepped import SteppedPort
@@ -17,6 +18,8 @@ from noctule_sim.rooms.world_file import WorldFile
 
 _MOST_LAG_S = 0.05
 _EXAMPLE_HOME = 19  # wide, like a screen
+BEFORE_A_WALL = WorldFile(size=(3.1, 3.0), start=(2.5, 1.3), heading_deg=0)
+"""Where measuring the wheels is rehearsed."""
 
 
 def example_robot() -> str:
@@ -49,10 +52,21 @@ class VirtualHome:
         around = {angle_deg % 360 for angle_deg in built.robot.angles_deg}
         if not (model_file and {(angle or 0) % 360 for _, angle in model_from_bytes(model_file).sensors} <= around):
             model_file = ready_model(around).read_bytes()
-        flash(self.robot.port(), model_file)
+        flash(self.robot.port(), model_file, self.config_of(built))
         if built.robot.parts.gyro:
             with suppress(BadInput):  # a world that is too big for a plan can still be driven in
                 send_plan(connect(self.robot.port()), plan_of(world))
+
+    @property
+    def rehearses_measuring(self) -> bool:
+        return self.world == BEFORE_A_WALL
+
+    def config_of(self, built: RobotFile) -> dict[str, Any]:
+        """Its wheels are just as the file says, so they count as measured, except where that is rehearsed."""
+        config = built.firmware_config() | {"bluetooth": None}
+        if config["motors"] and not self.rehearses_measuring:
+            config["motors"] |= {"measured": True}
+        return config
 
     def port(self) -> SteppedPort:
         return SteppedPort(self)

@@ -26,6 +26,12 @@ def press(page, name):
     page.get_by_role("button", name=name, exact=True).click()
 
 
+def write_robot(cockpit, page):
+    before = cockpit.home
+    press(page, "Write robot.toml")
+    until(lambda: cockpit.home is not before and cockpit.desk.connection.is_connected)
+
+
 def spot(page, x_m, y_m):
     page.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
     return page.evaluate(ON_SCREEN, [x_m, y_m])
@@ -181,6 +187,50 @@ def test_drawing_a_home(cockpit, open_page, tmp_path):
     expect(page.get_by_label("Width, m", exact=True)).to_have_value("8")
     press(page, "Undo")
     expect(page.get_by_role("heading", name="mine.toml")).to_be_visible()
+
+
+def test_the_virtual_robot_of_a_new_robot_file_drives_at_once_and_after_a_flash(cockpit, open_page):
+    page = open_page("setup")
+    bulletin = cockpit.desk.bulletin
+    write_robot(cockpit, page)
+    assert bulletin.sections["robot"]["measured"]
+    notice = bulletin.sections.get("notice")
+    press(page, "Flash")
+    until(lambda: bulletin.sections.get("notice") != notice and cockpit.desk.connection.is_connected)
+    assert bulletin.sections["robot"]["measured"]
+    press(page, "Measure…")
+    press(page, "Start")
+    expect(page.get_by_text("needs no measuring")).to_be_visible()
+    page.keyboard.press("1")
+    press(page, "Model drives")
+    cockpit.await_motion()
+    assert not load_robot_file(cockpit.folder / "robot.toml").wiring.is_measured
+
+
+def test_the_virtual_robot_can_leave_the_bare_room(cockpit, open_page):
+    page = open_page("setup")
+    write_robot(cockpit, page)
+    press(page, "Put the virtual robot there")
+    until(lambda: cockpit.home.rehearses_measuring and cockpit.desk.connection.is_connected)
+    assert not cockpit.desk.bulletin.sections["robot"]["measured"]
+    press(page, "Back to the example home")
+    until(lambda: cockpit.home.world.place)
+
+
+def test_a_command_in_a_sentence_is_not_broken_across_lines(open_page):
+    page = open_page(phone=True)
+    lines = page.evaluate("""async () => {
+        const { html, render, sentence } = await import("./ui.js");
+        const box = document.body.appendChild(document.createElement("div"));
+        render(html`<p>${sentence("Now run `noctule check --wheels`.")}</p>`, box);
+        return Array.from({ length: 100 }, (_, wider) => {
+            box.style.width = `${200 + wider}px`;
+            const range = new Range();
+            range.selectNodeContents(box.querySelector("code"));
+            return new Set([...range.getClientRects()].map(({ top }) => top)).size;
+        });
+    }""")
+    assert set(lines) == {1}
 
 
 def test_setting_up(cockpit, open_page):

@@ -83,6 +83,7 @@ function measuring() {
     if (await ask("May the wheels move?", warning, "Start")) await call("measure");
   };
   const disabled = isBusy() || !isConnected() || !state.wiring.exists;
+  const { is_virtual, rehearses_measuring } = state.link;
   return html`<p>${choices.before_measuring[0]}</p>
     ${state.wiring.exists ? nothing : html`<p class="note">The figures are kept in robot.toml, so write that first.</p>`}
     ${measurement ? html`<ul class="findings">${measurement.sentences.map((text) => line(text, measurement.is_saved ? "good" : "bad"))}</ul>` : nothing}
@@ -90,7 +91,8 @@ function measuring() {
       running("measuring") ??
       html`<div class="row">
       ${button("Measure…", start, { kind: state.robot?.measured === false ? "primary" : "", disabled })}
-      ${state.link.is_virtual ? button("Put the virtual robot there", request("face_a_wall"), { disabled }) : nothing}
+      ${is_virtual ? button("Put the virtual robot there", request("face_a_wall"), { disabled }) : nothing}
+      ${rehearses_measuring ? button("Back to the example home", request("start_virtual"), { disabled }) : nothing}
     </div>`
     }`;
 }
