@@ -100,6 +100,7 @@ def test_one_page_steers_any_stops_and_closing_or_reloading_ends_the_drive(cockp
     status(second).to_have_text("Another page is steering")
     with cockpit.stops_in_time():
         second.get_by_role("button", name="STOP").click()
+    assert cockpit.stays_still()  # meanwhile the pages catch up; one that lags may start nothing
     start(first, "key")
     cockpit.await_motion()
     start(second, "model")
@@ -107,6 +108,7 @@ def test_one_page_steers_any_stops_and_closing_or_reloading_ends_the_drive(cockp
     status(first).to_have_text("You are driving")
     with cockpit.stops_in_time():
         first.close()
+    assert cockpit.stays_still()
     start(second, "model")
     with cockpit.stops_in_time():
         second.reload()
