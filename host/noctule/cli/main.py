@@ -1,7 +1,9 @@
 """The `noctule` command: its subcommands, and how errors become exit codes."""
 
 import errno
+import gc
 import io
+import logging
 import os
 import sys
 from typing import Annotated, cast
@@ -29,6 +31,8 @@ from noctule.cli import (
 )
 from noctule.cli.output import note
 from noctule.errors import BadInput, Failure
+
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000  # importing and compiling make many, and little garbage
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 _ON_A_ROBOT = (setup.init, board.ports, board.flash, setup.check, drive.log, drive.drive, drive.stop)
@@ -80,8 +84,17 @@ def run(arguments: list[str]) -> int:
         return 2 if error.filename and error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EIO) else 1
 
 
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        note(record.getMessage())
+
+
 def main() -> None:
     # BLAS threads only contend with the jobs.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    notices = logging.getLogger("noctule_sim")
+    notices.setLevel(logging.INFO)
+    notices.addHandler(_Notes())
     cast(io.TextIOWrapper, sys.stdout).reconfigure(errors="backslashreplace")
     sys.exit(run(sys.argv[1:]))

@@ -19,6 +19,12 @@ def compiled(function: Function) -> Function:
     return kernel(**_OPTIONS)(function)
 
 
+def shared(function: Function) -> Function:
+    """A large part of several kernels, which only they can call. It is cached too, so only the first compiles it."""
+    _register_callees(function)
+    return kernel(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
+
+
 def _register_callees(caller: Callable[..., object]) -> None:
     for callee in map(caller.__globals__.get, caller.__code__.co_names):
         # The functions of `lanes` are instructions.

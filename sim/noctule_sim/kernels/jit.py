@@ -1,6 +1,7 @@
 """The one way in which Noctule compiles a kernel, and what its cached code depends on."""
 
 import functools
+import logging
 from collections.abc import Callable
 from contextlib import suppress
 from hashlib import sha256
@@ -9,10 +10,29 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _PACKAGES_BELOW = ("noctule_sim", "noctule_fw")  # imports point one way, so a kernel reaches only these and its own
+_MANY_FUNCTIONS = 20
+
+
+class _Notice(event.Listener):  # type: ignore[misc]
+    """Compiling is silent and slow, so it is logged: once, and only if there is much of it."""
+
+    functions = 0
+
+    def on_start(self, _: object) -> None:
+        self.functions += 1
+        if self.functions == _MANY_FUNCTIONS:
+            logging.getLogger(__name__).info("Compiling, for up to half a minute. Later runs start at once.")
+
+    def on_end(self, _: object) -> None:
+        pass
+
+
+event.register("numba:compile", _Notice())
 
 
 def kernel(*, cache: bool = True, **options: object) -> Callable[[Function], Function]:

@@ -11,7 +11,7 @@ from noctule_fw.control.travel import feel
 from noctule_fw.control.wheel_law import forward_share, set_wheels, turn_share
 from noctule_fw.robot.pilot import new_config, new_state
 from noctule_sim.kernels.arrays import Integers
-from noctule_sim.kernels.compiled import compiled
+from noctule_sim.kernels.compiled import compiled, shared
 from noctule_sim.rooms.scenery import Scenery, Surroundings
 from noctule_sim.sonar.bodies import RUNNING, Bodies, BodyRecord
 from noctule_sim.sonar.motion import judge, move
@@ -54,6 +54,7 @@ class Fleet:
             pass
 
 
+@shared
 def act(
     body: BodyRecord,
     state: "Numbers",
@@ -80,6 +81,7 @@ def act(
     judge(body)
 
 
+@shared
 def sense(body: BodyRecord, state: "Numbers", config: "Numbers", around: Surroundings) -> int:
     """The start of a slot, up to `take_bearing`. Returns the sonar that pinged, or NO_SONAR."""
     sonar = begin(state, config, int(body.slot_ms))

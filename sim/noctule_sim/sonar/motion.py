@@ -2,6 +2,7 @@
 
 import math
 
+from noctule_sim.kernels.compiled import shared
 from noctule_sim.rooms.scenery import Surroundings
 from noctule_sim.sonar.bodies import COLLISION, GOAL, TIME_OUT, BodyRecord
 from noctule_sim.sonar.contact import APART_M, clearance_m, people_clearance_m, resist, tile_at
@@ -9,6 +10,33 @@ from noctule_sim.sonar.odometers import count, grip
 from noctule_sim.sonar.people import walk
 
 
+def _follow_arc(body: BodyRecord, ahead_m: float, turn: float) -> None:
+    """Exactly, by the tangent of half the turn. For a small turn its series is quicker."""
+    half = turn / 2
+    ratio = 1 + half * half * (1 / 3 + half * half * 2 / 15) if abs(half) < 0.1 else math.tan(half) / half
+    tangent = half * ratio
+    scale = 2 / (1 + tangent * tangent)
+    sum_x, sum_y = (body.cos - body.sin * tangent) * scale, (body.sin + body.cos * tangent) * scale
+    body.x += ahead_m * ratio / 2 * sum_x
+    body.y += ahead_m * ratio / 2 * sum_y
+    body.cos, body.sin = sum_x - body.cos, sum_y - body.sin
+
+
+def _touch(
+    body: BodyRecord, around: Surroundings, x: float, y: float, cos: float, sin: float, turn: float, step_ms: float
+) -> float:
+    """Redo a step from that pose against the solids, and time the contact. Returns the turn that was made."""
+    gap_m, turn = resist(body, around, x, y, turn)
+    body.cos, body.sin = cos, sin
+    _follow_arc(body, 0.0, turn)
+    body.touches += body.contact_ms == 0
+    body.contact_ms = body.contact_ms + step_ms if gap_m < APART_M else 0.0
+    body.longest_contact_ms = max(body.longest_contact_ms, body.contact_ms)
+    body.slack_m, body.touched_ms = 0.0, body.time_ms
+    return turn
+
+
+@shared
 def move(
     body: BodyRecord, around: Surroundings, left_mm_s: float, right_mm_s: float, step_ms: float, lag: float
 ) -> None:
@@ -40,32 +68,6 @@ def move(
     body.distance_m += abs(ahead_m)
     if body.has_odometers:
         count(body, left_m, right_m, turn, seconds)
-
-
-def _follow_arc(body: BodyRecord, ahead_m: float, turn: float) -> None:
-    """Exactly, by the tangent of half the turn. For a small turn its series is quicker."""
-    half = turn / 2
-    ratio = 1 + half * half * (1 / 3 + half * half * 2 / 15) if abs(half) < 0.1 else math.tan(half) / half
-    tangent = half * ratio
-    scale = 2 / (1 + tangent * tangent)
-    sum_x, sum_y = (body.cos - body.sin * tangent) * scale, (body.sin + body.cos * tangent) * scale
-    body.x += ahead_m * ratio / 2 * sum_x
-    body.y += ahead_m * ratio / 2 * sum_y
-    body.cos, body.sin = sum_x - body.cos, sum_y - body.sin
-
-
-def _touch(
-    body: BodyRecord, around: Surroundings, x: float, y: float, cos: float, sin: float, turn: float, step_ms: float
-) -> float:
-    """Redo a step from that pose against the solids, and time the contact. Returns the turn that was made."""
-    gap_m, turn = resist(body, around, x, y, turn)
-    body.cos, body.sin = cos, sin
-    _follow_arc(body, 0.0, turn)
-    body.touches += body.contact_ms == 0
-    body.contact_ms = body.contact_ms + step_ms if gap_m < APART_M else 0.0
-    body.longest_contact_ms = max(body.longest_contact_ms, body.contact_ms)
-    body.slack_m, body.touched_ms = 0.0, body.time_ms
-    return turn
 
 
 def judge(body: BodyRecord) -> None:

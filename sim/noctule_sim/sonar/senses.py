@@ -3,6 +3,7 @@
 import math
 
 from noctule_fw.control.readings import NO_ECHO, NO_RESPONSE, OK
+from noctule_sim.kernels.compiled import shared
 from noctule_sim.rooms.scenery import Surroundings
 from noctule_sim.sonar.bodies import BodyRecord
 from noctule_sim.sonar.contact import tile_at
@@ -10,28 +11,6 @@ from noctule_sim.sonar.echo import Beam, add_pole, gather, nearest_echo_m
 from noctule_sim.sonar.ghosts import crosstalk_m, reflected
 from noctule_sim.sonar.noise import normal, uniform
 from noctule_sim.spec.physics import MAX_ECHO_M, MIN_ECHO_M, PERSON_RADIUS_M
-
-
-def ping(body: BodyRecord, sonar: int, around: Surroundings) -> tuple[int, int]:
-    """The status and the distance in millimetres."""
-    body.pings += 1
-    if sonar == body.dead_sonar:
-        return NO_RESPONSE, 0
-    if body.pings_to_lose[sonar] == 0 and uniform(body) < body.lost_share:
-        body.pings_to_lose[sonar] = 1 + int(uniform(body) * body.burst_pings)
-    is_lost = body.pings_to_lose[sonar] > 0
-    body.pings_to_lose[sonar] -= is_lost
-    if uniform(body) < body.false_share:
-        return OK, int(1000 * (MIN_ECHO_M + uniform(body) * (MAX_ECHO_M - MIN_ECHO_M)) + 0.5)
-    cos = body.cos * body.sonar_cos[sonar] - body.sin * body.sonar_sin[sonar]
-    sin = body.sin * body.sonar_cos[sonar] + body.cos * body.sonar_sin[sonar]
-    x, y = body.x + body.mount_m * cos, body.y + body.mount_m * sin
-    beam = Beam(x, y, cos, sin, body.edge_slope, body.incidence_cos, body.corner_reach_m)
-    true_mm = 1000 * _first_sound_m(body, around, beam)
-    heard_mm = true_mm + normal(body) * (body.noise_mm + body.noise_share * true_mm)
-    if is_lost or true_mm > 1000 * MAX_ECHO_M:
-        return NO_ECHO, 0
-    return OK, int(max(heard_mm, 1000 * MIN_ECHO_M) + 0.5)
 
 
 def _first_sound_m(body: BodyRecord, around: Surroundings, beam: Beam) -> float:
@@ -55,6 +34,29 @@ def _echo_m(body: BodyRecord, around: Surroundings, tile: int, beam: Beam) -> fl
             add_pole(around.scratch, count, body.person_x[person], body.person_y[person], PERSON_RADIUS_M)
             count += 1
     return nearest_echo_m(around.scratch, count, beam)
+
+
+@shared
+def ping(body: BodyRecord, sonar: int, around: Surroundings) -> tuple[int, int]:
+    """The status and the distance in millimetres."""
+    body.pings += 1
+    if sonar == body.dead_sonar:
+        return NO_RESPONSE, 0
+    if body.pings_to_lose[sonar] == 0 and uniform(body) < body.lost_share:
+        body.pings_to_lose[sonar] = 1 + int(uniform(body) * body.burst_pings)
+    is_lost = body.pings_to_lose[sonar] > 0
+    body.pings_to_lose[sonar] -= is_lost
+    if uniform(body) < body.false_share:
+        return OK, int(1000 * (MIN_ECHO_M + uniform(body) * (MAX_ECHO_M - MIN_ECHO_M)) + 0.5)
+    cos = body.cos * body.sonar_cos[sonar] - body.sin * body.sonar_sin[sonar]
+    sin = body.sin * body.sonar_cos[sonar] + body.cos * body.sonar_sin[sonar]
+    x, y = body.x + body.mount_m * cos, body.y + body.mount_m * sin
+    beam = Beam(x, y, cos, sin, body.edge_slope, body.incidence_cos, body.corner_reach_m)
+    true_mm = 1000 * _first_sound_m(body, around, beam)
+    heard_mm = true_mm + normal(body) * (body.noise_mm + body.noise_share * true_mm)
+    if is_lost or true_mm > 1000 * MAX_ECHO_M:
+        return NO_ECHO, 0
+    return OK, int(max(heard_mm, 1000 * MIN_ECHO_M) + 0.5)
 
 
 def bearing_deg(body: BodyRecord) -> int:
