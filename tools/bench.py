@@ -13,6 +13,7 @@ from noctule.learning.evolve import evolve_from_log
 from tools import (
     bench_arena,
     bench_cockpit,
+    bench_commands,
     bench_home,
     bench_measure,
     bench_missions,
@@ -75,7 +76,7 @@ PARTS: dict[str, Callable[[], Rows]] = {
     "sets": bench_wall.seven_sets,
     "person": bench_person.noisy_steering,
     "variations": bench_wall.variations,
-    "command": bench_wall.whole_command,
+    "commands": bench_commands.rows,
     "pico": bench_pico.decisions,
     "simulators": simulators,
     "home": bench_home.rows,

@@ -15,6 +15,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from noctule.robot.template import robot_toml
 from noctule_sim.rooms.suites import SUITES, draw_room
 from noctule_sim.rooms.world_file import WorldFile
 from tools.usage import usage_of
@@ -46,16 +47,17 @@ _ON_THE_DESKTOP = (
     "score default --rooms 3",
     "score default --alone",
     "score default",
+    "score default --suite home --alone",
     "score default --tour --rooms 40",
     "sim default --out run.png --force",
     "sim default --out run.gif --force",
     "sim default --tour --out tour.png --force",
     "sim default --tour --out tour.gif --force",
-    "sim default --explore --out explored.png --force",
     "arena evolve --out agent.json --force",
     "arena score agent.json",
     "arena probe agent.json",
     "arena replay agent.json --out life.gif --force",
+    "demo --force",
 )
 _ON_A_BOARD = (
     "flash default --world home.toml",
@@ -71,6 +73,7 @@ def rows() -> Iterator[tuple[str, str]]:
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         _write_inputs()
         yield from map(_timed, _ON_THE_DESKTOP)
+        Path("robot.toml").write_text(robot_toml(measured=True, gyro="mpu6050", encoders="slotted"))
         with _virtual_robot() as port:
             yield from (_timed(command, "--port", port) for command in _ON_A_BOARD)
 
@@ -80,8 +83,7 @@ def _timed(command: str, *more: str) -> tuple[str, str]:
         first, second = (
             usage_of(*shlex.split(command), *more, NUMBA_CACHE_DIR=cache, XDG_CACHE_HOME=cache) for _ in range(2)
         )
-    cpu = f" (CPU {first.cpu_s:.1f} and {second.cpu_s:.1f} s)"
-    return f"`{command}`", f"{first.wall_s:.1f} s, then {second.wall_s:.1f} s{cpu}, {second.peak_mib} MiB"
+    return f"`{command}`", f"{first.wall_s:.1f} s, then {second.wall_s:.1f} s, {second.peak_mib} MiB"
 
 
 def _write_inputs() -> None:

@@ -1,12 +1,10 @@
 """GCNs on the wall-following data, beside wisardpkg, a decision tree and a forest."""
 
-import tempfile
 import time
 import timeit
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import accumulate
-from pathlib import Path
 from statistics import fmean, median
 from typing import Any
 
@@ -16,7 +14,6 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 from noctule.learning.evolve import LogSearch, evolve_from_log
-from tools.usage import usage_of
 from tools.wall_data import (
     COLUMNS,
     MAX_BYTES,
@@ -27,7 +24,6 @@ from tools.wall_data import (
     accuracy,
     flipped,
     split,
-    wall_path,
 )
 
 BYTES_PER_SPLIT = 7  # a sensor, a threshold and two children; a leaf is a code in its parent
@@ -128,15 +124,3 @@ def variations() -> Iterator[tuple[str, str]]:
         models = [evolve_from_log(flipped(training, share, seed), settings, seed=seed).model for seed in SEEDS]
         score = median(accuracy("front", model.predict(test.distances_mm)) for model in models)
         yield f"`front`: {name}", f"{score:.2%}, {median(m.architecture.model_bytes for m in models):,} B"
-
-
-def whole_command() -> Iterator[tuple[str, str]]:
-    """Wall time and peak memory, from start-up to the plot. It needs two idle cores."""
-    lines = Path(wall_path()).read_text().splitlines(keepends=True)[:TRAINING_ROWS]
-    cases = {"first run, compiling": (1, 2), "two cores": (1, 2), "one core": (1, 1), "ten times the rows": (10, 2)}
-    with tempfile.TemporaryDirectory() as folder:
-        for name, (copies, jobs) in cases.items():
-            Path(folder, "log").write_text("".join(lines) * copies)
-            options = f"--sensors {COLUMNS['fan']} --label 25 --unit m --force --jobs {jobs}".split()
-            used = usage_of("evolve", f"{folder}/log", *options, f"--out={folder}/m.gcn", NUMBA_CACHE_DIR=folder)
-            yield f"`evolve` on `fan`, {name}", f"{used.wall_s:.1f} s, {used.peak_mib} MiB"

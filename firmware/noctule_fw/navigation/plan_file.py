@@ -20,7 +20,6 @@ from noctule_fw.navigation.layout import (
 MAGIC = b"NPL\x01"
 HEAD = "<4sHHHhB"  # MAGIC, a cell's side in mm, the counts of walls and of runs, SQUARE, and IS_LEARNED
 HEAD_BYTES = 13
-WALL_LAYOUT = "<5i"
 WALL_BYTES = 20
 # A run is one byte: the kind in two bits, and below them the number of cells less one.
 UNKNOWN_KIND, FLOOR_KIND, SOLID_KIND, WALL_KIND = range(4)

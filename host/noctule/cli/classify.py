@@ -49,7 +49,10 @@ def print_score(result: "Score") -> None:
         ),
     )
     if result.accuracy <= result.majority_accuracy and len(recall) > 1:
-        print(f"\nThat is no better than always {result.majority_class}. If it means parked, leave it out with --keep.")
+        print(
+            f"\nThat is no better than always {result.majority_class}. "
+            "Record more turns, or, if that label means parked, leave it out with --keep."
+        )
     if never := [name for name, rate in recall.items() if rate == 0]:
         print(f"\nThe model is never right about {', '.join(never)}.")
 

@@ -104,11 +104,14 @@ def drive(
     from noctule.robot.fan import live_fan
     from noctule.robot.helms import IDLE_STOP_S, Helm, ModelHelm, PersonHelm
     from noctule.robot.keyboard import keyboard
+    from noctule.robot.recording import claim_log
 
     if auto:
         shared.refuse_unused("and --auto each say what steers", driver=driver)
     elif not driver:
         shared.refuse_unused("needs --auto or --driver", bearing=bearing)
+    if log:
+        claim_log(log, force)
     if driver:
         from noctule.robot.function_helm import FunctionHelm
         from noctule_sim.sonar.user_driver import load_driver
@@ -137,6 +140,6 @@ def stop(port: shared.PortOption = None) -> None:
     try:
         ports = stop_robots(port)
     except (BadInput, Failure):
-        note("Nothing was stopped: press the robot's button, or switch its motor battery off.")
+        note("Not every robot was stopped: press the robot's button, or switch its motor battery off.")
         raise
     print(f"The wheels are stopped on {' and '.join(ports)}.")

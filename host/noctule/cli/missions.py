@@ -32,11 +32,14 @@ def go(
     from noctule.robot import trips
     from noctule.robot.fan import live_fan
     from noctule.robot.keyboard import keyboard
+    from noctule.robot.recording import claim_log
 
     if start is None:
         shared.refuse_unused("needs --from", facing=facing)
         if not places:
             raise BadInput("Say where to go, as in `noctule go kitchen home`.")
+    if log:
+        claim_log(log, force)
     with keyboard() as keys, live_fan() as watch:
         if places:
             note(_GUIDE)
@@ -59,6 +62,7 @@ def explore(
     from noctule.robot import trips
     from noctule.robot.fan import live_fan
     from noctule.robot.keyboard import keyboard
+    from noctule.robot.recording import claim_log
     from noctule.robot.session import Reading, Session
 
     picture, track = out.with_suffix(".png"), list[tuple[float, float]]()
@@ -69,6 +73,8 @@ def explore(
 
     claim(out, force=force, suffixes=[".toml"], inputs=[shared.robot_path(None)])
     claim(picture, force=force)
+    if log:
+        claim_log(log, force)
     with Session(port, tell=note) as session:
         session.listen(follow)
         with keyboard() as keys, live_fan() as watch:
@@ -104,14 +110,16 @@ def mark(
     from noctule.robot import mission
     from noctule.robot.session import Session
     from noctule_sim.rooms.world_file import read_world, with_place
+    from noctule_sim.spec.robot import load_robot
 
+    body = load_robot(shared.robot_path(None) if world else None)
     with Session(port, tell=note) as session:
         if world:
             where = mission.whereabouts(session)
-            if [round(1000 * metres) for metres in read_world(world).start] != where.places["home"].in_mm()[:2]:
+            if [round(1000 * metres) for metres in read_world(world, body).start] != where.places["home"].in_mm()[:2]:
                 raise BadInput(f"{world} is not the plan that the robot has; leave --world out, or flash that file.")
             claim(world, force=True)
-            text = with_place(world, name, where.pose[:2])
+            text = with_place(world, name, where.pose[:2], body)
         spot = mission.mark(session, name)
     if world:
         write_whole(world, text.encode())

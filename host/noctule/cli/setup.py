@@ -150,6 +150,10 @@ def _check_wheels(session: "Session", path: Path, yes: bool) -> "Calibration":
     note("\n".join(BEFORE_MEASURING) + " Ctrl-C stops it.")
     if not yes and not (sys.stdin.isatty() and typer.confirm("May the wheels move?", err=True)):
         raise BadInput("The wheels were not moved; confirm it, or give --yes.")
-    measurement = measure_wheels(session, path, _tell)
+    try:
+        measurement = measure_wheels(session, path, _tell)
+    except KeyboardInterrupt:
+        note("Stopped. The measuring was not finished, so run `noctule check --wheels` again.")
+        raise
     note("\n".join(measurement.sentences))
     return measurement.figures

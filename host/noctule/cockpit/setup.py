@@ -10,7 +10,7 @@ from noctule.gcn.file import load_model
 from noctule.link.flash import flash
 from noctule.robot.boards import BOARD_TYPES
 from noctule.robot.check import check_robot
-from noctule.robot.file import RobotFile, load_robot_file
+from noctule.robot.file import RobotFile
 from noctule.robot.findings import MeasuringFailed
 from noctule.robot.measure import BEFORE_MEASURING, measure_wheels
 from noctule.robot.motor_drivers import MODULES
@@ -49,9 +49,6 @@ def check(connection: Connection, bulletin: Bulletin, *, hands: bool, clear: boo
 
 def measure(connection: Connection, bulletin: Bulletin, path: Path) -> None:
     bulletin.post(measurement=None)
-    motors = load_robot_file(path).wiring.motors
-    if connection.session.status()["chip"] == "virtual" and motors and motors.measured and not motors.virtual:
-        raise BadInput(f"{path.name} has a real robot's measured wheels, which the virtual one's would replace.")
     if connection.virtual and not connection.virtual.rehearses_measuring:
         raise BadInput("The virtual robot needs no measuring. To rehearse it, press Put the virtual robot there.")
     try:

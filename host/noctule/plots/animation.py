@@ -57,7 +57,9 @@ def _gif(
     palette = bytes(strip.getpalette() or []).ljust(3 * 256, b"\0")
 
     def frames() -> Iterator[Image.Image]:
-        for where, indices in zip(changes, np.split(np.ravel(strip), np.cumsum([*map(len, changes)])), strict=False):
+        for where, indices in zip(
+            changes, np.split(np.asarray(strip)[0], np.cumsum([*map(len, changes)])), strict=False
+        ):
             frame = np.full(shape, _UNCHANGED, np.uint8)
             frame.put(where, indices)
             image = Image.fromarray(frame)

@@ -44,7 +44,9 @@ def describe(reading: Reading) -> str:
     parts = [f"{reading.time_ms / 1000:.1f} s", f"steering {reading.steer_deg:+}°" if reading.moving else "standing"]
     if reading.mode == Mode.MODEL:
         parts.append(f"bearing {reading.bearing_deg:+}°")
-    if reading.mission:
+    if reading.mission in ("exploring", "returning"):  # the map has no origin that means anything until it is kept
+        parts.append(reading.mission)
+    elif reading.mission:
         parts.append(f"{reading.mission} at {reading.x_m:.2f},{reading.y_m:.2f}")
     if reading.decision:
         parts.append(f"model: {reading.decision}")

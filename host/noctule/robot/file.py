@@ -88,4 +88,4 @@ def _check_parts(robot: Robot, wiring: Wiring, source: str) -> None:
 
 
 def load_robot_file(path: Path | str) -> RobotFile:
-    return RobotFile.of(load_robot(Path(path)), str(path))
+    return RobotFile.of(load_robot(path), str(path))

@@ -16,10 +16,11 @@ from noctule.robot.wiring import SIDES, WHEEL_KEYS
 from noctule_sim.spec.robot import Acoustics, Robot
 from noctule_sim.spec.settings import validated
 from noctule_sim.spec.text import decode, encoding_of
+from noctule_sim.spec.toml_file import editable, edited
 
 BEFORE_MEASURING = (
     "Put the robot on the floor, facing a bare wall half a metre away, with a metre clear on its other sides.",
-    "It will nudge to and fro, and then turn about each wheel, for a minute or two.",
+    "It will nudge to and fro, and then drive in small circles, for a minute or two.",
 )
 
 
@@ -63,12 +64,10 @@ def save_calibration(path: Path, calibration: Calibration, *, is_virtual: bool =
 
     The top speed falls to what the slower wheel can do, or the robot would veer.
     """
-    import tomlkit
-
     before = load_robot_file(path)
     data = path.read_bytes()
     text = decode(data)
-    document: Any = tomlkit.parse(text.replace("\r\n", "\n"))
+    document: Any = editable(text)
     board = document["board"]
     _set_pair(board["motors"], WHEEL_KEYS, [vars(calibration.left), vars(calibration.right)], calibration.swapped)
     if is_virtual:
@@ -88,8 +87,7 @@ def save_calibration(path: Path, calibration: Calibration, *, is_virtual: bool =
     if acoustics := calibration.acoustics.model_dump(exclude_none=True):
         document.setdefault("acoustics", {}).update(acoustics)
     after = RobotFile.of(validated(Robot, document.unwrap(), str(path)), str(path))
-    edited = tomlkit.dumps(document).replace("\n", "\r\n" if "\r\n" in text else "\n")
-    write_whole(path, edited.encode(encoding_of(data), errors="replace"))
+    write_whole(path, edited(document, text).encode(encoding_of(data), errors="replace"))
     return after
 
 

@@ -19,7 +19,7 @@ from noctule_sim.rooms.shapes import Mask, Point, fill_clearances, with_outer_wa
 from noctule_sim.spec.robot import Robot
 from noctule_sim.spec.settings import Settings, validated
 from noctule_sim.spec.text import decode
-from noctule_sim.spec.toml_file import Format, Real, read_settings
+from noctule_sim.spec.toml_file import Format, Real, editable, edited, read_settings
 
 if TYPE_CHECKING:
     from noctule_sim.rooms.room import Room
@@ -250,14 +250,14 @@ class WorldFile(Settings):
         )
 
 
-def read_world(path: Path, robot: Robot | None = None) -> WorldFile:
+def read_world(path: Path | str, robot: Robot | None = None) -> WorldFile:
     """The file, once it is sure that `robot` fits at the start, the goal and every place."""
     world = read_settings(WorldFile, path)
     world.check_fit(str(path), robot)
     return world
 
 
-def load_world(path: Path, robot: Robot | None = None) -> "Room":
+def load_world(path: Path | str, robot: Robot | None = None) -> "Room":
     """The room in `path`, once it is sure that `robot` fits at the start and can reach the goal and every place."""
     return read_settings(WorldFile, path).checked_room(str(path), robot)
 
@@ -270,19 +270,18 @@ def same_name(one: str, other: str) -> bool:
     return _folded(one) == _folded(other)
 
 
-def with_place(path: Path, name: str, at: Point) -> str:
+def with_place(path: Path, name: str, at: Point, robot: Robot | None = None) -> str:
     """The text of a world file with one place added or moved, and all else as its owner wrote it."""
     text = decode(path.read_bytes())
-    # tomlkit writes only LF, and would add a table to a last line that has no end.
-    document = tomlkit.parse(text.replace("\r\n", "\n").removesuffix("\n") + "\n")
+    document = editable(text)
     places = document.setdefault("place", tomlkit.array())
     entry = next((place for place in places if same_name(place["name"], name)), None)
     if entry is None:
         places.append({"name": name, "at": _tidy(at)})
     else:
         entry["at"] = _tidy(at)
-    validated(WorldFile, document.unwrap(), str(path)).check_fit(str(path))
-    return document.as_string().replace("\n", "\r\n" if "\r\n" in text else "\n")
+    validated(WorldFile, document.unwrap(), str(path)).check_fit(str(path), robot)
+    return edited(document, text)
 
 
 def _folded(name: str) -> str:

@@ -63,7 +63,9 @@ class MissionFleet:
         self, rooms: Sequence[Room], robot: Robot, physics: Physics, noise: Floats, explore_s: float = 0
     ) -> None:
         if not robot.parts.gyro:
-            raise BadInput("A robot needs a gyro to find its way; give `robot` a file from `noctule init --gyro`.")
+            raise BadInput(
+                "A robot needs a gyro to navigate; run `noctule init --gyro mpu6050`, or give `robot` a file with one."
+            )
         count, scale = len(noise), physics.plan_scale
         self.rooms = rooms
         plans = {room: plan_file.blank() if explore_s else _plan(room, scale) for room in set(rooms)}

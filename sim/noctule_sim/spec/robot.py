@@ -204,6 +204,6 @@ class Robot(Settings):
         return self
 
 
-def load_robot(path: Path | None) -> Robot:
+def load_robot(path: Path | str | None) -> Robot:
     """The robot in `path`, or the default one for None."""
     return read_settings(Robot, path) if path else Robot()

@@ -1,15 +1,18 @@
-"""Reading a robot file or a world file."""
+"""Reading and editing a robot file or a world file."""
 
 import re
 import tomllib
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from pydantic import AfterValidator, BeforeValidator
 
 from noctule_sim.errors import BadInput
 from noctule_sim.spec.settings import SomeSettings, validated
 from noctule_sim.spec.text import decode, read_bounded
+
+if TYPE_CHECKING:
+    from tomlkit import TOMLDocument
 
 MAX_FILE_BYTES = 2 << 20
 
@@ -31,9 +34,9 @@ Whole = Annotated[int, BeforeValidator(_no_flag)]
 Real = Annotated[float, BeforeValidator(_no_flag)]
 
 
-def read_settings(kind: type[SomeSettings], path: Path) -> SomeSettings:
+def read_settings(kind: type[SomeSettings], path: Path | str) -> SomeSettings:
     refusal = f"is over the limit of {MAX_FILE_BYTES >> 20} MiB; give a smaller TOML file."
-    data = read_bounded(path, MAX_FILE_BYTES, refusal)
+    data = read_bounded(Path(path), MAX_FILE_BYTES, refusal)
     text = decode(data)
     try:
         values = tomllib.loads(text)
@@ -43,3 +46,15 @@ def read_settings(kind: type[SomeSettings], path: Path) -> SomeSettings:
         shown = f", in {lines[-1]!r:.80}" if lines else ""
         raise BadInput(f"{path} is not valid TOML: {error}{shown}.") from None
     return validated(kind, values, str(path))
+
+
+def editable(text: str) -> "TOMLDocument":
+    """tomlkit writes only LF, and would add a table to a last line that has no end."""
+    import tomlkit
+
+    return tomlkit.parse(text.replace("\r\n", "\n").removesuffix("\n") + "\n")
+
+
+def edited(document: "TOMLDocument", text: str) -> str:
+    """With the line ends of the `text` that it came from."""
+    return document.as_string().replace("\n", "\r\n" if "\r\n" in text else "\n")

@@ -106,7 +106,7 @@ def test_a_model_larger_than_the_heap_is_refused_before_it_is_sent(noctule, tmp_
 
 def test_stop_claims_nothing_on_a_port_that_only_echoes(noctule):
     outcome = noctule("stop", "--port", "loop://")
-    assert "not running" in outcome.refusal(1) and "Nothing was stopped" in outcome.err
+    assert "not running" in outcome.refusal(1) and "Not every robot was stopped" in outcome.err
 
 
 def test_stop_stops(noctule, monkeypatch):

@@ -3,6 +3,7 @@ import sys
 
 import numpy as np
 import pytest
+import tomlkit
 
 from noctule.emulation.rig import Quirks, Rig, odd_pair
 from noctule.emulation.virtual import VirtualRobot
@@ -173,6 +174,16 @@ def test_saving_keeps_a_files_link_encoding_and_line_ends(tmp_path, encoding, li
     save_calibration(tmp_path / "robot.toml", Calibration(guessed, guessed, False))
     expected = text.replace("measured = false", "measured = true").replace("\n", line_end).encode(encoding)
     assert (tmp_path / "robot.toml").is_symlink() and (tmp_path / "real.toml").read_bytes() == expected
+
+
+def test_saving_adds_a_table_to_a_file_whose_last_line_has_no_end(tmp_path):
+    document = tomlkit.parse(robot_toml())
+    del document["wheels"]
+    lines = [line for line in document.as_string().splitlines() if line.strip() and not line.startswith("#")]
+    (path := tmp_path / "robot.toml").write_text("\n".join(lines))
+    slow = WheelFigures(False, 0.25, 200)
+    save_calibration(path, Calibration(slow, slow, False))
+    assert load_robot_file(str(path)).robot.wheels.top_speed_mm_s == 200
 
 
 def test_no_wheel_moves_if_the_figures_could_not_be_saved(check, tmp_path):

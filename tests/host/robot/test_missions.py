@@ -16,7 +16,8 @@ from noctule.robot.session import Halted, Mode, Session
 from noctule.robot.trips import go, keep_exploration
 from noctule_fw.navigation.layout import DOUBT, VOTE_BINS, VOTES
 from noctule_sim.rooms.tracing import plan_of
-from noctule_sim.rooms.world_file import load_world
+from noctule_sim.rooms.world_file import load_world, read_world
+from noctule_sim.spec.robot import load_robot
 from tests.support.homes import FLAT, FLAT_TEXT, NAVIGATING, changed, robot_at_home
 from tests.support.robots import built, is_powered
 
@@ -181,6 +182,16 @@ def test_it_keeps_its_pose_while_a_person_drives_and_a_mark_outlives_a_reset_and
     assert go(robot.port(), ["home"], start="sofa 🛋").arrived and away_m(rover, FLAT.start) < 0.25
     assert "--force" in noctule("explore", "--out", tmp_path / "new.toml").refusal(2)
     assert "marks are gone: Sofa 🛋 at" in replace_plan(connect(robot.port()), plan_of(changed(start=[1, 1])))[0]
+
+
+def test_a_small_robot_marks_a_spot_where_the_default_one_would_not_fit(noctule, attach, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "robot.toml").write_text("[body]\nradius_mm = 60\nsonar_mount_mm = 50\n")
+    (tmp_path / "flat.toml").write_text(FLAT_TEXT)
+    attach(robot_at_home()[0])
+    noctule("go", "--from", "1,0.08", "--facing", "0")
+    assert noctule("mark", "wall", "--world", "flat.toml", "--json").json["y_m"] == 0.08
+    assert read_world("flat.toml", load_robot("robot.toml")).places["wall"] == (1, 0.08)
 
 
 def test_exploring_leaves_a_world_a_picture_and_a_plan_that_go_and_mark_use(noctule, attach, tmp_path, drawn):
