@@ -23,13 +23,13 @@ from noctule_sim.sonar.observations import Controller
 from noctule_sim.sonar.rule import Rule
 from noctule_sim.sonar.runs import Trial
 from noctule_sim.spec.robot import Robot
-from tools.bench_driving import ROOMS, Tree, evolved, model_path
+from tools.bench_driving import Tree, evolved, model_path
 from tools.bench_wall import BYTES_PER_SPLIT
 
 SEED = 0
 BUDGETS = {256: "256 B", 1024: "1 KiB", 4096: "4 KiB", 16_384: "16 KiB"}
 PICTURE = Path("docs/images/sizes.png")
-_TRAINING = {"aim_m": 0}  # the chart was measured without this term of final training
+ROOMS = 3000
 _TREE_RUNS, _TREE_EXAMPLES = 400, 300_000
 
 
@@ -41,7 +41,7 @@ def sizes() -> Tree:
     teacher, critic = taught.teach()  # from its checkpoint
 
     def grown(max_bytes: int, wiring: str) -> Model:
-        settings = DriverSearch.model_validate({"max_bytes": max_bytes, "wiring": wiring, "training": _TRAINING})
+        settings = DriverSearch.model_validate({"max_bytes": max_bytes, "wiring": wiring})
         path = model_path(f"{wiring}-{max_bytes}", SEED)
         if not path.exists():
             save_model(replace(taught, settings=settings, folder=None).by_growth(teacher, critic)[0], path)

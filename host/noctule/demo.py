@@ -30,6 +30,7 @@ from noctule_sim.rooms.world_file import WorldFile
 from noctule_sim.sonar.rover import Rover
 
 SUITE = "clutter"
+HARDER_SUITE = "home"  # in clutter, any fair driver reaches almost every goal
 _WANDER_ROOMS = 200
 _GOAL_ROOMS = 1000
 _DRIVE_S = 30
@@ -40,6 +41,7 @@ class Demo:
     model: Model
     wandering: DrivingScore
     seeking: DrivingScore
+    seeking_in_homes: DrivingScore
     drive: DriveTally
     place: str
     journey: Journey
@@ -68,11 +70,12 @@ def run_demo(
             settings, seed=seed, jobs=jobs, out=files["model"], resume=resume, force=force, report=report
         ).model
     scores = []
-    for wander, rooms in ((True, _WANDER_ROOMS), (False, _GOAL_ROOMS)):
+    for suite, wander in ((SUITE, True), (SUITE, False), (HARDER_SUITE, False)):
+        rooms = _WANDER_ROOMS if wander else _GOAL_ROOMS
         with progress_bar("Scoring") as report:
             scores.append(
                 score_driver(
-                    model, SUITE, rooms, wander=wander, baselines=["rule"], seed=seed, jobs=jobs, report=report
+                    model, suite, rooms, wander=wander, baselines=["rule"], seed=seed, jobs=jobs, report=report
                 )
             )
     room = draw_room(SUITES[SUITE], 0, seed=seed)
@@ -81,7 +84,7 @@ def run_demo(
     flash(robot.port(), files["model"].read_bytes())
     tally = drive(connect(robot.port()), ModelHelm(), seconds=_DRIVE_S, log=log)
     plot_log(log, files["plot"])
-    return Demo(model, scores[0], scores[1], tally, *_trip(files, seed), files)
+    return Demo(model, scores[0], scores[1], scores[2], tally, *_trip(files, seed), files)
 
 
 def _trip(files: dict[str, Path], seed: int) -> tuple[str, Journey]:

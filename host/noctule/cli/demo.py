@@ -23,7 +23,7 @@ def demo(
     as_json: shared.Json = False,
 ) -> None:
     """Evolve, score, flash, drive, log and go to another room, with no hardware."""
-    from noctule.demo import SUITE, run_demo
+    from noctule.demo import HARDER_SUITE, SUITE, run_demo
     from noctule.driving.settings import DriverSearch
     from noctule_sim.spec.settings import overridden
 
@@ -32,13 +32,12 @@ def demo(
     files, table_bytes = result.files, result.model.architecture.table_bytes
     if as_json:
         logged = {"rows": result.drive.rows, "lost": result.drive.lost, "arrived": result.journey.arrived}
-        print_json(
-            {"table_bytes": table_bytes, **result.seeking.figures(), "wander": result.wandering.figures(), **logged}
-        )
+        others = {"wander": result.wandering.figures(), HARDER_SUITE: result.seeking_in_homes.figures()}
+        print_json({"table_bytes": table_bytes, **result.seeking.figures(), **others, **logged})
         return
     print(f"Evolved {files['model']}: {table_bytes:,} bytes of tables.\n")
-    for score in (result.wandering, result.seeking):
-        print_driving_score(score.figures(), files["model"].name, f"test rooms of {SUITE}")
+    for score, suite in ((result.wandering, SUITE), (result.seeking, SUITE), (result.seeking_in_homes, HARDER_SUITE)):
+        print_driving_score(score.figures(), files["model"].name, f"test rooms of {suite}")
         print()
     print(f"Drew a wander in {files['picture']}.")
     print(
