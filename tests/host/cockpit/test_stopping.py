@@ -178,3 +178,34 @@ def test_exploring_and_measuring_stop_when_the_page_freezes(cockpit, open_page):
     page.get_by_role("button", name="Put the virtual robot there").click()
     until(lambda: cockpit.home.name == "A bare room" and cockpit.desk.connection.is_connected)
     freeze_after("Measure…", "Start")
+
+
+@pytest.mark.parametrize("screen", ["Go", "Teach"])
+def test_a_stick_that_leaves_the_screen_while_it_is_held_lets_go(cockpit, open_page, screen):
+    page = open_page()
+    box = page.locator(".stick").bounding_box()
+    page.mouse.move(box["x"] + 10, box["y"] + box["height"] / 2)
+    page.mouse.down()
+    cockpit.await_motion()
+    page.evaluate("name => { location.hash = name }", screen.lower())
+    expect(page.get_by_role("link", name=screen, exact=True)).to_have_attribute("aria-current", "page")
+    page.mouse.up()
+    cockpit.run_for(1)
+    assert cockpit.stays_still()
+
+
+@pytest.mark.parametrize(
+    "opens",
+    [
+        "document.body.dispatchEvent(new Event('contextmenu', { bubbles: true }))",
+        "document.querySelector('nav a').dispatchEvent(new Event('dragstart', { bubbles: true }))",
+        "document.querySelector('select').focus()",
+    ],
+    ids=["menu", "drag", "list"],
+)
+def test_it_stops_when_the_browser_opens_something_that_would_hide_a_keys_release(cockpit, open_page, opens):
+    page = open_page("go")
+    expect(page.locator("select")).to_be_visible()
+    start(page, "key")
+    with cockpit.stops_in_time():
+        page.evaluate(opens)

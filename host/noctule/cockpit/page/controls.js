@@ -108,13 +108,13 @@ function readGamepad() {
   }
 }
 
-let thumb;
+let thumb, thumbed;
 
 function onThumb(event) {
   const isFresh = event.type === "pointerdown" && event.button === 0;
   if (isFresh) {
-    thumb = event.pointerId;
-    event.currentTarget.setPointerCapture(thumb);
+    [thumb, thumbed] = [event.pointerId, event.currentTarget];
+    thumbed.setPointerCapture(thumb);
   }
   if (event.pointerId !== thumb) return;
   const { left, top, width } = event.currentTarget.getBoundingClientRect();
@@ -124,6 +124,13 @@ function onThumb(event) {
   knob = isDown ? at.map((part) => part / Math.max(1, Math.hypot(...at))) : [0, 0];
   sticks.thumb = stickAngle(...knob);
   steer(isFresh);
+}
+
+/** A stick that has left the screen never hears the thumb being lifted. */
+function dropLostStick() {
+  if (thumb === undefined || thumbed.isConnected) return;
+  thumb = undefined;
+  letGo();
 }
 
 export function stick() {
@@ -145,6 +152,10 @@ function leave() {
 addEventListener("keydown", onKey);
 addEventListener("keyup", (event) => keys.delete(event.code) && steer());
 addEventListener("blur", letGo);
+// The browser's own menus, lists and drags swallow a key's release, with no blur.
+addEventListener("contextmenu", (event) => event.defaultPrevented || letGo());
+addEventListener("dragstart", letGo);
+addEventListener("focusin", (event) => isTyping(event) && letGo());
 addEventListener("pagehide", leave);
 addEventListener("gamepadconnected", () => {
   padTimer ??= setInterval(readGamepad, PAD_EVERY_MS);
@@ -152,3 +163,4 @@ addEventListener("gamepadconnected", () => {
 });
 document.addEventListener("visibilitychange", () => document.hidden && leave());
 on("lost", letGo);
+on("frames", dropLostStick);
