@@ -82,7 +82,7 @@ def score(
     jobs: Jobs = None,
     as_json: Json = False,
 ) -> None:
-    """AgentScore an agent on layouts that evolution never saw."""
+    """Score an agent on layouts that evolution never saw."""
     from noctule.arena.score import score
     from noctule.progress import progress_bar
 

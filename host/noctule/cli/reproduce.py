@@ -42,7 +42,7 @@ def gcn(
     means = f"Means over {settings.seeds} seeds, with their standard errors."
     print(means if settings.seeds > 1 else f"Seed {seed} alone, so there are no standard errors.", end="\n\n")
     print_table(
-        ["ForkSettings", "route error", "classes", "layers", "error on new scans", "steering error"],
+        ["Experiment", "route error", "classes", "layers", "error on new scans", "steering error"],
         (
             [
                 name,

@@ -59,4 +59,5 @@ def test_one_seed_has_no_standard_errors(noctule, tmp_path):
     small = ["--seeds=1", "--jobs=1", "--set=generations=1", "--set=population=5", "--set=passes=1"]
     outcome = noctule("reproduce", "gcn", "--out", tmp_path, *small)
     assert outcome.code == 0 and "Seed 0 alone" in outcome.out and "±" not in outcome.out
+    assert "\nExperiment " in outcome.out
     assert {row["error_se"] for row in csv.DictReader((tmp_path / "table.csv").read_text().splitlines())} == {""}
