@@ -8,10 +8,8 @@ import numpy as np
 from joblib import delayed
 from scipy import ndimage
 
-from noctule.driving.drivers.model_driver import model_driver
 from noctule.driving.environments import Environments
-from noctule.driving.score import MAX_RUNS, SUBJECT, USUAL
-from noctule.errors import BadInput
+from noctule.driving.score import USUAL, named_drivers, total_runs
 from noctule.gcn.model import Model
 from noctule.progress import Report, silent
 from noctule.runs.jobs import workers
@@ -82,18 +80,10 @@ def score_missions(
 ) -> MissionScore:
     """As `score_driver`, but the navigator points each driver. A tour ends at its first trip that fails."""
     environments = Environments(world or World(), robot, seed)
-    subjects = {
-        name: model_driver(one, robot) if isinstance(one, Model) else one
-        for name, one in (driver if isinstance(driver, Mapping) else {SUBJECT: driver}).items()
-    }
-    drivers: dict[str, Controller] = subjects | ({"rule": Rule()} if with_rule else {})
-    total = runs if isinstance(where, str) else runs * len(where)
-    if not 1 <= total <= MAX_RUNS:
-        raise BadInput(f"A score takes 1 to {MAX_RUNS:,} runs, not {total:,}; change `runs`.")
-    noise, conditions = (
-        draw_noise(np.random.default_rng(seed), total),
-        {USUAL: {}, **(MISSION_STRESSES if stress else {})},
-    )
+    baselines: dict[str, Controller] = {"rule": Rule()} if with_rule else {}
+    subjects, total = named_drivers(driver, robot, [*baselines]), total_runs(where, runs)
+    drivers, conditions = subjects | baselines, {USUAL: {}, **(MISSION_STRESSES if stress else {})}
+    noise = draw_noise(np.random.default_rng(seed), total)
 
     def drive(batch: range) -> dict[tuple[str, str], list[Outcome]]:
         if isinstance(where, str):

@@ -112,19 +112,14 @@ def score_driver(
     Several drivers, by name, are compared in the same rooms. The baselines are then the first one's.
     """
     environments = Environments(world or World(), robot or Robot(), seed)
-    subjects = {
-        name: Contender(model_driver(one, environments.robot) if isinstance(one, Model) else one)
-        for name, one in (driver if isinstance(driver, Mapping) else {SUBJECT: driver}).items()
-    }
-    if not subjects or subjects.keys() & set(baselines):
-        raise BadInput(f"Give at least one driver, and name none of them {' or '.join(BASELINES)}.")
-    parts = _parts(where, runs, environments, wander)
+    subjects = {name: Contender(one) for name, one in named_drivers(driver, environments.robot, baselines).items()}
+    total, parts = total_runs(where, runs), _parts(where, runs, environments, wander)
     report(0, len(parts), "preparing the drivers")
     first = next(iter(subjects.values())).driver
     contenders = subjects | {name: _baseline(name, first, environments) for name in baselines}
     conditions = {USUAL: {}, **(STRESSES if stress else {})}
     ends = np.cumsum([len(indices) for _, indices in parts])
-    noise = np.split(draw_noise(np.random.default_rng(seed), ends[-1]), ends[:-1])
+    noise = np.split(draw_noise(np.random.default_rng(seed), total), ends[:-1])
     work = (
         delayed(_drive)(environments, place, indices, own_noise, wander, conditions, contenders)
         for (place, indices), own_noise in zip(parts, noise, strict=True)
@@ -147,12 +142,26 @@ def score_driver(
     )
 
 
+def named_drivers(
+    driver: Model | Controller | Mapping[str, Model | Controller], robot: Robot, baselines: Sequence[str]
+) -> dict[str, Controller]:
+    named = driver if isinstance(driver, Mapping) else {SUBJECT: driver}
+    if not named or named.keys() & set(baselines):
+        raise BadInput(f"Give at least one driver, and name none of them {' or '.join(BASELINES)}.")
+    return {name: model_driver(one, robot) if isinstance(one, Model) else one for name, one in named.items()}
+
+
+def total_runs(where: str | Sequence[Room], runs: int) -> int:
+    total = runs if isinstance(where, str) else runs * len(where)
+    if not 1 <= total <= MAX_RUNS:
+        raise BadInput(f"A score takes 1 to {MAX_RUNS:,} runs, not {total:,}; change `runs`.")
+    return total
+
+
 def _parts(
     where: str | Sequence[Room], runs: int, environments: Environments, wander: bool
 ) -> list[tuple[str | Room, range]]:
     places: list[str | Room] = [where] if isinstance(where, str) else list(where)
-    if not 1 <= runs * len(places) <= MAX_RUNS:
-        raise BadInput(f"A score takes 1 to {MAX_RUNS:,} runs, not {runs * len(places):,}; change `runs`.")
     for place in places:
         if isinstance(place, str):
             environments.rooms(Split.TEST, range(1), (place,))

@@ -10,6 +10,7 @@ from noctule import PRETRAINED_MODEL
 from noctule.driving.drivers.model_driver import model_driver
 from noctule.driving.environments import Environments
 from noctule.driving.missions import facing_somewhere, outcome_of, score_missions
+from noctule.errors import BadInput
 from noctule.gcn.file import load_model
 from noctule.robot.template import robot_toml
 from noctule.robot.trips import go
@@ -107,3 +108,9 @@ def test_a_picture_has_the_truth_beside_the_belief(noctule, files, tmp_path, dra
     assert noctule("sim", "default", *files, task, "--out", tmp_path / "a.png", "--json").json["outcome"] == "arrived"
     truth, belief = (axes.lines[-1].get_xydata() for axes in drawn["a.png"].axes)
     assert np.ptp(truth, axis=0)[0] > 2.5 and 0 < abs(truth - truth[0] - belief + belief[0]).max() < 0.4
+
+
+@pytest.mark.parametrize("drivers", [{}, {"rule": MODEL}])
+def test_no_driver_or_one_that_the_baseline_would_replace_is_refused(drivers):
+    with pytest.raises(BadInput, match="at least one driver, and name none"):
+        score_missions(drivers, NAVIGATING.robot, runs=1)
