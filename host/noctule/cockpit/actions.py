@@ -122,7 +122,8 @@ class Actions:
         self._work("mapping", lambda: mission.put_down(self._connection.session, place))
 
     def send_world(self, name: str) -> None:
-        self._work("mapping", partial(missions.send_world, self._connection, self._folder.existing(name, "world")))
+        path = self._folder.existing(name, "world")
+        self._work("mapping", partial(missions.send_world, self._connection, path, self._desk.robot()))
 
     # Worlds
 

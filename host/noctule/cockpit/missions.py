@@ -15,6 +15,7 @@ from noctule.robot.session import Halted
 from noctule.robot.trips import keep_exploration
 from noctule_sim.rooms.shapes import Point
 from noctule_sim.rooms.world_file import read_world
+from noctule_sim.spec.robot import Robot
 
 
 def go(connection: Connection, bulletin: Bulletin, place: str | Point, activity: Activity) -> None:
@@ -48,11 +49,11 @@ def explore(connection: Connection, bulletin: Bulletin, seconds: float, out: Pat
             bulletin.tell(f"Wrote {out.name}.")
 
 
-def send_world(connection: Connection, path: Path) -> str:
+def send_world(connection: Connection, path: Path, robot: Robot) -> str:
     from noctule_sim.rooms.tracing import plan_of
 
     with connection.session.board() as board:
-        return " ".join(replace_plan(board, plan_of(read_world(path), path.name), connection.report))
+        return " ".join(replace_plan(board, plan_of(read_world(path, robot), path.name), connection.report))
 
 
 def _travel(

@@ -10,10 +10,11 @@ from PIL import Image, ImageDraw
 from playwright.sync_api import expect
 
 from noctule import PRETRAINED_MODEL
+from noctule.cockpit.actions import Actions
 from noctule.robot.file import load_robot_file
 from noctule_sim.rooms.world_file import read_world
 from tests.support.cockpits import until
-from tests.support.homes import FLAT
+from tests.support.homes import FLAT, FLAT_TEXT
 
 MARKUP = "<img src=x onerror=alert(1)>"
 ON_SCREEN = """([x, y]) => {
@@ -290,3 +291,12 @@ def test_on_a_phone_each_screen_fits_and_stop_is_on_top(open_page):
         middle = [box["x"] + box["width"] / 2, box["y"] + box["height"] / 2]
         assert page.evaluate("at => document.elementFromPoint(...at).textContent.trim()", middle) == "STOP"
         assert page.evaluate("document.documentElement.scrollWidth") == page.viewport_size["width"]
+
+
+def test_a_small_robot_is_sent_a_place_where_the_default_one_would_not_fit(cockpit):
+    (cockpit.folder / "robot.toml").write_text("[body]\nradius_mm = 60\nsonar_mount_mm = 50\n")
+    (cockpit.folder / "tight.toml").write_text(FLAT_TEXT.replace("[3.6, 0.9]", "[3.6, 0.08]"))
+    bulletin, cockpit.is_patient = cockpit.desk.bulletin, False
+    until(lambda: not bulletin.sections["activity"])
+    Actions(cockpit.desk).send_world("tight.toml")
+    assert "The board has the plan" in until(lambda: bulletin.sections.get("notice"))["text"]
