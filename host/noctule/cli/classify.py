@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 from noctule.cli import options as shared
 from noctule.cli.output import note, print_json, print_table
@@ -59,7 +59,7 @@ def print_score(result: "Score") -> None:
 
 def predict(
     model: shared.ModelArgument,
-    log: Annotated[Path, Argument(metavar="LOG")],
+    log: shared.LogArgument,
     sensors: shared.Sensors = None,
     label: shared.Label = None,
     unit: shared.Unit = None,

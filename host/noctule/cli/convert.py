@@ -3,14 +3,14 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 from noctule.cli import options as shared
 from noctule.cli.output import note, print_json
 
 
 def convert(
-    log: Annotated[Path, Argument(metavar="LOG")],
+    log: shared.LogArgument,
     out: Annotated[Path | None, Option(help="The .mcap file to write. Default: beside the log.")] = None,
     world: Annotated[Path | None, Option(metavar="FILE", help="Add this world file's plan as the map.")] = None,
     robot: shared.FoundRobotFile = None,

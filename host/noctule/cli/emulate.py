@@ -48,7 +48,6 @@ def emulate(
     from noctule_sim.rooms.suites import SUITES, draw_room
     from noctule_sim.rooms.world_file import load_world
     from noctule_sim.sonar.rover import Rover
-    from noctule_sim.sonar.world import as_heard
     from noctule_sim.spec.physics import HARSH, Physics
     from noctule_sim.spec.settings import overridden
 
@@ -60,7 +59,7 @@ def emulate(
     physics = overridden(
         built.robot.hearing(Physics()), (HARSH if harsh else {}) | shared.parse_assignments(assignments)
     )
-    rover = Rover(as_heard(room, physics), built.robot, physics, seed=seed, wander=True)
+    rover = Rover(room, built.robot, physics, seed=seed, wander=True)
     motors = odd_pair(seed) if odd_motors else None
     quirks = Quirks(unplug or (), jam or (), swap, crosstalk or (), backward=backward or (), motors=motors)
     rig = Rig(built, rover, quirks)

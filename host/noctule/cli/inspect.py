@@ -49,7 +49,7 @@ def inspect(
 
 
 def plot(
-    log: Annotated[Path, Argument(metavar="LOG")],
+    log: shared.LogArgument,
     model: Annotated[
         Path | None, Option(parser=shared.model_path, metavar="FILE", help="Show where it would steer otherwise.")
     ] = None,
@@ -65,12 +65,13 @@ def plot(
     """Draw a log's distances and steering against time, and its track if it has a pose."""
     from noctule.gcn.file import load_model
     from noctule.learning.plot import plot_log
-    from noctule_sim.rooms.world_file import load_world
+    from noctule_sim.rooms.world_file import WorldFile
+    from noctule_sim.spec.toml_file import read_settings
 
     out = out or log.with_name(log.name + ".png")
     claim(out, force=force, suffixes=STILLS, inputs=[log, model, world])
     form = shared.log_format(sensors, label, unit, no_echo_above, keep)
-    room = load_world(world) if world else None
+    room = read_settings(WorldFile, world).room() if world else None  # the log's robot may be of any size
     for sentence in plot_log(log, out, form, load_model(model) if model else None, room):
         note(sentence)
     print(f"Drew {out}.")

@@ -65,13 +65,13 @@ def explore(
     from noctule.robot.recording import claim_log
     from noctule.robot.session import Reading, Session
 
+    claim(out, force=force, suffixes=[".toml"], inputs=[shared.robot_path(None)])
     picture, track = out.with_suffix(".png"), list[tuple[float, float]]()
 
     def follow(reading: Reading) -> None:
         if reading.moving and reading.x_m is not None and reading.y_m is not None:
             track.append((reading.x_m, reading.y_m))
 
-    claim(out, force=force, suffixes=[".toml"], inputs=[shared.robot_path(None)])
     claim(picture, force=force)
     if log:
         claim_log(log, force)

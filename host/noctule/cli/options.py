@@ -40,6 +40,13 @@ def fitted(model: Path, angles_deg: Iterable[int]) -> Path:
     return ready_model(angles_deg) if model == PRETRAINED_MODEL else model
 
 
+def log_path(text: str) -> Path:
+    """Judged at once, since an output may be named after it."""
+    if (path := Path(text)).is_dir():
+        raise BadInput(f"{path} is a folder; give a log's file.")
+    return path
+
+
 def is_model(path: Path) -> bool:
     """By its name, or else by its first bytes. A pipe is a log, and is left unread."""
     if (by_name := path.suffix.lower() == ".gcn") or not path.is_file():
@@ -56,6 +63,7 @@ def robot_path(given: Path | None) -> Path | None:
 _MODEL_HELP = "A .gcn file, or `default` for the one that comes with Noctule."
 ModelArgument = Annotated[Path, Argument(metavar="MODEL", help=_MODEL_HELP, parser=model_path)]
 OptionalModel = Annotated[Path | None, Argument(metavar="MODEL", help=_MODEL_HELP, parser=model_path)]
+LogArgument = Annotated[Path, Argument(metavar="LOG", parser=log_path)]
 MethodOption = Annotated[Method, Option("--method", help="The best recipe known, or the paper's own.")]
 Seed = Annotated[int, Option("--seed", metavar="N", min=0, max=2**32 - 1, help="The same seed gives the same bytes.")]
 Jobs = Annotated[int | None, Option("--jobs", metavar="N", min=1, max=1024, help="Cores to use. Default: all.")]

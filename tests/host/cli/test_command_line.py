@@ -1,6 +1,7 @@
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -40,6 +41,9 @@ def test_help_flash_log_and_stop_load_no_compiler(noctule, tmp_path):
         (["score", "default", "log.csv", "--wander"], "--wander is for simulated rooms"),
         (["inspect", "no-such-file"], "no-such-file: No such file"),
         (["drive", "--bearing", "0"], "--bearing needs --auto"),
+        (["plot", "."], "is a folder"),
+        (["convert", "."], "is a folder"),
+        (["explore", "--out", "."], "is a folder"),
     ],
 )
 def test_a_slip_gets_one_line_and_exit_code_2(noctule, arguments, cause):
@@ -79,6 +83,15 @@ def test_every_writer_tries_its_destination_before_the_work(noctule, tmp_path, m
     Path(written).chmod(0o444)
     assert refusal(out, "--force").startswith(f"{written} is read-only")
     assert set(tmp_path.rglob("*")) == before and Path(written).read_text() == "mine"
+
+
+def test_a_harsh_virtual_robot_has_two_silent_pieces_of_furniture(noctule, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    boards = []
+    monkeypatch.setattr("noctule.emulation.serve.serve", lambda board, endpoint, speed: boards.append(board))
+    monkeypatch.setattr("noctule.emulation.serve.open_endpoint", lambda use_socket: SimpleNamespace(name="none"))
+    assert noctule("emulate", "--harsh").code == 0
+    assert boards[0].hardware.rig.chassis.room.silent_boxes.sum() == 2
 
 
 def test_version(noctule):

@@ -111,6 +111,11 @@ def test_a_track_is_drawn_in_its_world_or_amid_its_echoes(noctule, drawn, tmp_pa
     assert "no pose" in noctule("plot", TRIP.with_name("format-1.csv"), "--out", tmp_path / "c.png", *world).refusal()
 
 
+def test_a_track_is_drawn_in_a_world_that_only_a_small_robot_gets_about_in(noctule, tmp_path):
+    (tmp_path / "flat.toml").write_text(FLAT_TEXT.replace("[3.6, 0.9]", "[3.6, 0.08]"))
+    assert noctule("plot", TRIP, "--out", tmp_path / "a.png", "--world", tmp_path / "flat.toml").code == 0
+
+
 def test_a_column_of_countless_words_is_not_drawn_as_steering(panels):
     with pytest.raises(BadInput, match=r"300 different labels, such as 'note0'.*check `label`"):
         panels([(*row[:3], f"note{at}") for at, row in enumerate(drive_rows(300))])
