@@ -25,6 +25,7 @@ from noctule.emulation.serve import PtyEndpoint, serve
 from noctule.emulation.virtual import VirtualRobot
 from noctule.robot.template import parse_robot_toml, robot_toml
 from noctule_fw.link import frames, protocol
+from noctule_sim.rooms.suites import SUITES, draw_room
 from noctule_sim.rooms.world_file import WorldFile
 from noctule_sim.sonar.rover import Rover
 
@@ -57,6 +58,17 @@ _PROBES = """async () => {
         probe.redraws++;
         clear.apply(this, box);
     };
+}"""
+_TIMED_REQUEST = """async ([name, values]) => {
+    const [link, began] = [await import("./link.js"), performance.now()];
+    const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+    await link.call(name, values);
+    // A busy robot refuses the next request.
+    while (!link.isConnected() || (await link.call("locate", { place: "home" }).catch(() => true))) await pause(20);
+    const seconds = (performance.now() - began) / 1000;
+    await pause(1000);
+    if (link.state.notice?.is_trouble) throw new Error(link.state.notice.text);
+    return seconds;
 }"""
 
 
@@ -183,6 +195,28 @@ def start() -> Rows:
     yield "From `cockpit --virtual` to a robot that can be driven", f"{wall_s:.1f} s, with {cpu_s:.1f} s of CPU time"
 
 
+def actions() -> Rows:
+    """From a button's request until the robot takes another. Each is made twice."""
+    small = WorldFile.of(draw_room(SUITES["home"], 0)).model_dump(mode="json")
+    legs = [{"centre": [2 + x / 2, 2 + y / 2], "radius": 0.02} for x in range(44) for y in range(44)]
+    large = {"size": [24, 24], "start": [1, 1], "heading_deg": 0, "pole": legs}
+    requests: list[tuple[str, str, dict[str, object]]] = [("flash", "", {"name": "default"}), ("check", "", {})]
+    for size, world in ((", a flat", small), (f", {len(legs):,} poles", large)):
+        named = {"name": "timed.toml"}
+        requests += [
+            ("check_world", size, {"world": world}),
+            ("save_world", size, named | {"world": world, "replace": True}),
+            ("open_world", size, {**named}),
+            ("start_virtual", size, {"world": world}),
+            ("send_world", size, {**named}),
+            ("mark", size, {"name": "here", "at": None}),
+        ]
+    with _cockpit(*_COMMAND, "--virtual") as (address, _), _page(address) as page:
+        for name, size, values in requests:
+            first_s, second_s = (page.evaluate(_TIMED_REQUEST, [name, values]) for _ in range(2))
+            yield f"The page's `{name}`{size}", f"{first_s:.1f} s, then {second_s:.1f} s"
+
+
 def memory() -> Rows:
     """The model drives and a log is recorded, for an hour of the board's time."""
     with _cockpit("-c", _FAST_COCKPIT) as (address, server), _page(address) as page:
@@ -208,7 +242,8 @@ def memory() -> Rows:
     yield f"Growth in an hour of driving, at {3600 / (time.monotonic() - started_s):.0f} times real time", figures
 
 
-PARTS = {part.__name__: part for part in (start, drawing, memory, keys)}  # the robot of `keys` runs on, so it is last
+# The robot of `keys` runs on, so it is last.
+PARTS = {part.__name__: part for part in (start, drawing, actions, memory, keys)}
 
 
 def figures() -> Rows:
