@@ -109,20 +109,11 @@ def mark(
     """Name the spot where the robot stands."""
     from noctule.robot import mission
     from noctule.robot.session import Session
-    from noctule_sim.rooms.world_file import read_world, with_place
     from noctule_sim.spec.robot import load_robot
 
     body = load_robot(shared.robot_path(None) if world else None)
     with Session(port, tell=note) as session:
-        if world:
-            where = mission.whereabouts(session)
-            if [round(1000 * metres) for metres in read_world(world, body).start] != where.places["home"].in_mm()[:2]:
-                raise BadInput(f"{world} is not the plan that the robot has; leave --world out, or flash that file.")
-            claim(world, force=True)
-            text = with_place(world, name, where.pose[:2], body)
-        spot = mission.mark(session, name)
-    if world:
-        write_whole(world, text.encode())
+        spot = mission.mark_in_world(session, name, world, body) if world else mission.mark(session, name)
     if as_json:
         print_json({"name": name, **spot._asdict()})
     else:

@@ -9,10 +9,12 @@ import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
 from noctule.errors import BadInput, Failure
+from noctule.files import claim, write_whole
 from noctule.link.link import Refused
 from noctule.link.plan import Whereabouts, as_bad_input, check_places, read_whereabouts, send_plan
 from noctule.robot.session import Mode, Session
@@ -21,7 +23,8 @@ from noctule_fw.navigation.grid import CELLS, SIDE
 from noctule_fw.navigation.plan_file import HOME, RUN_BITS, WALL_KIND, cells_in
 from noctule_sim.rooms.robot_map import RobotMap, Spot, kinds_of, spot_named
 from noctule_sim.rooms.shapes import Point
-from noctule_sim.rooms.world_file import Place, same_name
+from noctule_sim.rooms.world_file import Place, read_world, same_name, with_place
+from noctule_sim.spec.robot import Robot
 from noctule_sim.spec.settings import validated
 
 MIN_EXPLORING_S, MAX_EXPLORING_S = 6, 3600
@@ -111,6 +114,18 @@ def mark(session: Session, name: str, at: Point | None = None) -> Spot:
     _order(session, protocol.KEEP_POSE, spot)
     with session.board() as board:
         send_plan(board, plan)
+    return spot
+
+
+def mark_in_world(session: Session, name: str, path: Path, robot: Robot | None = None) -> Spot:
+    """`mark`, and the same place in the world file that the board's plan was made from."""
+    where = whereabouts(session)
+    if Spot(*read_world(path, robot).start).in_mm()[:2] != where.places[HOME].in_mm()[:2]:
+        raise BadInput(f"{path} is not the plan that the robot has; mark without it, or flash that file.")
+    claim(path, force=True)
+    text = with_place(path, name, where.pose[:2], robot)
+    spot = mark(session, name)
+    write_whole(path, text.encode())
     return spot
 
 

@@ -177,6 +177,8 @@ def test_it_keeps_its_pose_while_a_person_drives_and_a_mark_outlives_a_reset_and
     assert away_m(rover, FLAT.start) > 0.6 and away_m(rover, (spot["x_m"], spot["y_m"])) < 0.08
     assert load_world(path).places["Sofa 🛋"] == (spot["x_m"], spot["y_m"]) and "# along the wall" in path.read_text()
     assert "always means the start" in noctule("mark", "Home").refusal(2)
+    (other := tmp_path / "other.toml").write_text(changed(start=[1, 1]).text())
+    assert "not the plan that the robot has" in noctule("mark", "bed", "--world", other).refusal(2)
     robot.reset()
     assert "Sofa 🛋" in replace_plan(connect(robot.port()), plan_of(FLAT))[-1]
     assert go(robot.port(), ["home"], start="sofa 🛋").arrived and away_m(rover, FLAT.start) < 0.25
