@@ -13,8 +13,6 @@ from noctule.progress import Report
 if TYPE_CHECKING:
     from noctule_sim.spec.robot import Robot
 
-_SUITE = "flat"
-_ROOMS = 100
 _BASELINES = {"rule": "Hand-written rule", "straight": "Straight on, guard only"}
 
 
@@ -42,16 +40,17 @@ def compare(path: Path, robot: "Robot", on_board: bytes | None, report: Report) 
     """Wandering in the same simulated rooms: this model, the board's, and the baselines."""
     from noctule.driving.drivers.model_driver import model_driver
     from noctule.driving.score import score_driver
+    from noctule.driving.trial_drive import ROOMS, SUITE
     from noctule.gcn.file import load_model, model_from_bytes
 
-    report(0, 0, f"Driving in {_ROOMS} simulated flats")
+    report(0, 0, f"Driving in {ROOMS} simulated flats")
     models = {path.name: load_model(path)} | ({"On the board": model_from_bytes(on_board)} if on_board else {})
-    found: Values = {"model": path.name, "rooms": _ROOMS, "validation": None, "drivers": [], "notes": []}
+    found: Values = {"model": path.name, "rooms": ROOMS, "validation": None, "drivers": [], "notes": []}
     try:
         drivers = {name: model_driver(model, robot) for name, model in models.items()}
     except BadInput as error:
         return found | {"notes": [f"It was not tried in the simulator. {error}"]}
-    score = score_driver(drivers, _SUITE, _ROOMS, robot=robot, wander=True, baselines=[*_BASELINES], jobs=_jobs())
+    score = score_driver(drivers, SUITE, ROOMS, robot=robot, wander=True, baselines=[*_BASELINES], jobs=_jobs())
     figures = score.figures()
     rows = figures.get("models", {path.name: figures}) | figures["baselines"]
     keys = ("collision_rate", "cells_visited", "blocked_share")
