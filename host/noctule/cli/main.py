@@ -30,7 +30,7 @@ from noctule.cli import (
     sim,
 )
 from noctule.cli.output import note
-from noctule.errors import BadInput, Failure
+from noctule.errors import BadInput, Failure, file_trouble
 
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000  # importing and compiling make many, and little garbage
 
@@ -80,7 +80,7 @@ def run(arguments: list[str]) -> int:
         note(str(error))
         return 1
     except OSError as error:
-        note(f"Cannot use {error.filename or 'a file'}: {error.strerror or error}.")
+        note(file_trouble(error))
         return 2 if error.filename and error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EIO) else 1
 
 

@@ -13,6 +13,7 @@ from pydantic import Field
 
 from noctule.cockpit import heavy, missions, setup, steering
 from noctule.cockpit.bulletin import Values
+from noctule.cockpit.connection import NO_ROBOT
 from noctule.cockpit.desk import Desk
 from noctule.cockpit.recorder import examples_in
 from noctule.cockpit.turns import BY_HAND, Activity
@@ -200,7 +201,7 @@ class Actions:
 
     def _move(self, name: str, work: Callable[[Activity], object], steer_deg: float | None = None) -> None:
         if not self._connection.is_connected:
-            raise BadInput("No robot is connected; plug one in, or start the virtual robot.")
+            raise BadInput(NO_ROBOT)
         self._turns.start(Activity(name, self.page, work, steer_deg=steer_deg), self._stamp_s)
 
     def _driving_model(self) -> bytes | None:

@@ -13,13 +13,14 @@ from noctule.cockpit.folder import WorkFolder
 from noctule.cockpit.recorder import Recorder
 from noctule.cockpit.turns import Activity, Ended, Turns
 from noctule.cockpit.virtual import VirtualHome
-from noctule.errors import BadInput, Failure
+from noctule.errors import BadInput, Failure, file_trouble
 from noctule.link.port import Port
 from noctule.robot.session import Halted, Mode, Reading, Session
 from noctule.robot.shadow import ShadowPilot
 
 POLL_S = 0.005  # the longest that a key waits for this thread
 _RETRY_S = 1.0
+NO_ROBOT = "No robot is connected; plug one in, or start the virtual robot."
 EXPECTED = (BadInput, Failure, OSError)
 
 
@@ -64,7 +65,7 @@ class Connection:
     @property
     def session(self) -> Session:
         if not (self._session and self._session.is_connected):
-            raise BadInput("No robot is connected; plug one in, or start the virtual robot.")
+            raise BadInput(NO_ROBOT)
         return self._session
 
     def port(self) -> str | Port | None:
@@ -193,7 +194,7 @@ class Connection:
 
 def sentence_of(error: Exception) -> str:
     if isinstance(error, OSError):
-        return f"Cannot use {error.filename or 'a file'}: {error.strerror or error}."
+        return file_trouble(error)
     if isinstance(error, EXPECTED):
         return str(error)
     traceback.print_exception(error)

@@ -1,4 +1,4 @@
-"""What `--set` can change when evolving in the simulator, besides the world itself."""
+"""What can be set when evolving in the simulator, besides the world itself."""
 
 from typing import Literal, Self
 

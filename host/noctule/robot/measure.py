@@ -41,9 +41,8 @@ def file_to_measure(session: Session, path: Path) -> RobotFile:
             f"{path} has a real robot's measured wheels, which the virtual one's would replace; "
             "use a copy with measured = false."
         )
-    if config_for(built.firmware_config(), session.status) | {"bluetooth": None} != session.config | {
-        "bluetooth": None
-    }:
+    wanted = config_for(built.firmware_config(), session.status)
+    if wanted | {"bluetooth": None} != session.config | {"bluetooth": None}:
         raise BadInput(f"The board does not hold {path} as it is now; run `noctule flash` first.")
     return built
 

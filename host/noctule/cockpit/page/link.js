@@ -7,7 +7,7 @@ const RETRY_MS = 700;
 const OFFLINE = "The page has no connection to the cockpit.";
 
 export const state = { isOnline: false, page: "", frames: [], files: [] };
-export const events = new EventTarget();
+const events = new EventTarget();
 
 const pending = new Map();
 let socket, silence;

@@ -115,7 +115,7 @@ export function remove() {
 }
 
 /** The arrays that hold the chosen thing's position. */
-export function chosenPoints() {
+function chosenPoints() {
   const shape = chosenShape();
   return shape ? (shape.points ?? [shape.centre ?? shape.at]) : draft.chosen ? [draft.world[draft.chosen.kind]] : [];
 }

@@ -12,7 +12,7 @@ const LEAST_SIDE_M = 4;
 
 const tracks = { truth: [], belief: [] };
 
-export const believed = (frame) => (frame?.mission ? [frame.x_m, frame.y_m, frame.heading_deg] : null);
+const believed = (frame) => (frame?.mission ? [frame.x_m, frame.y_m, frame.heading_deg] : null);
 export const hasMap = () => Boolean(state.room || state.plan);
 
 /** Whether the robot's plan is of the virtual room, so that the two can be drawn as one. */
