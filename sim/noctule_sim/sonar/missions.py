@@ -36,6 +36,7 @@ if TYPE_CHECKING:
 TRIP_LIMIT_S = 150
 NEAR_M = 0.5
 TRACK_CELL_M = 0.1
+_WAY_POINTS = 50
 ENDINGS = (*MISSION_NAMES, "wrong place", "trapped", "collision", "time-out")
 WRONG, _TRAPPED, _COLLIDED, _TIMED_OUT = range(len(MISSION_NAMES), len(ENDINGS))
 _TRIP = np.dtype([("x_m", "f8"), ("y_m", "f8"), ("x_mm", "i8"), ("y_mm", "i8"), ("ending", "i8"), ("time_ms", "i8")])
@@ -73,8 +74,8 @@ class MissionFleet:
         endless = physics.model_copy(update={"time_limit_s": 1e6})
         scenery = Scenery.of([as_heard(room, physics) for room in rooms])
         self.fleet = Trial(scenery, robot, endless, noise, wander=True).fleet()
-        for body, row in zip(self.fleet.bodies, noise, strict=True):
-            _put_down_badly(body, physics, row)
+        for body, room, row in zip(self.fleet.bodies, rooms, noise, strict=True):
+            _put_down_badly(body, room, physics, row)
         self.own = own = Navigators(
             np.zeros((count, NAV_SIZE), np.int32),
             np.zeros((count, 2 * CELLS), np.int8),
@@ -126,13 +127,16 @@ def _plan(room: Room, scale: float) -> bytes:
     return traced(size, boxes, shapes.silent_boxes, shapes.poles * scale, {plan_file.HOME: home}, room.name).to_bytes()
 
 
-def _put_down_badly(body: np.void, physics: Physics, noise: Floats) -> None:
-    """Crookedly, and up to two deviations from the start."""
+def _put_down_badly(body: np.void, room: Room, physics: Physics, noise: Floats) -> None:
+    """Crookedly, and up to two deviations from the start, but only on floor that is clear all the way."""
     x, y, turn = np.random.default_rng(int(noise[-1] * 2**53)).normal(size=3)
     heading = math.atan2(body["sin"], body["cos"]) + math.radians(turn * physics.start_error_deg)
     body["cos"], body["sin"] = math.cos(heading), math.sin(heading)
-    body["x"] += np.clip(x, -2, 2) * physics.start_error_mm / 1000
-    body["y"] += np.clip(y, -2, 2) * physics.start_error_mm / 1000
+    if physics.start_error_mm:
+        offset_m = np.clip([x, y], -2, 2) * physics.start_error_mm / 1000
+        way = room.start + np.linspace(0, 1, _WAY_POINTS)[:, None] * offset_m
+        is_clear = np.logical_and.accumulate(room.clearances_m(way) > body["radius_m"])
+        body["x"], body["y"] = way[max(is_clear.sum() - 1, 0)]
 
 
 @compiled

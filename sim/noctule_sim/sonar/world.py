@@ -1,4 +1,4 @@
-"""Every setting of the simulated world, as `--set` sees them."""
+"""Every setting of the simulated world."""
 
 from zlib import crc32
 

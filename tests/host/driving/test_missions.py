@@ -64,6 +64,15 @@ def test_a_robot_that_starts_in_the_wrong_room_seldom_claims_to_have_arrived():
     assert [outcome_of(fleet, run)["outcome"] for run in range(len(homes))].count("wrong place") <= 8
 
 
+def test_a_robot_that_is_put_down_badly_still_stands_clear_on_the_floor():
+    room = changed(start=[4.8, 0.2]).room()
+    noise = draw_noise(np.random.default_rng(0), 50)
+    bodies = MissionFleet([room] * 50, NAVIGATING.robot, World(start_error_mm=500), noise).fleet.bodies
+    spots = np.stack([bodies["x"], bodies["y"]], axis=1)
+    assert (spots > 0).all() and (spots < room.size).all() and (room.clearances_m(spots) > 0.1).all()
+    assert np.ptp(spots, axis=0).min() > 0.5
+
+
 def test_exploring_generated_homes():
     explored = figures(runs=16, explore=True)
     assert explored["home_rate"] > 0.85 and explored["floor_share"] > 0.85
