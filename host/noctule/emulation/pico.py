@@ -9,6 +9,7 @@ from rp2040py.peripherals.sysinfo import PLATFORM, RP2040SysInfo
 
 _SYSINFO = 0x40000
 _FPGA = 1
+_BUS_METHODS = [f"{way}_uint{bits}" for way in ("read", "write") for bits in (8, 16, 32)]
 
 
 class _NotSilicon(RP2040SysInfo):
@@ -25,6 +26,8 @@ class EmulatedPico:
         """`flash` is another Pico's `flash_contents()`, files and all."""
         self._device = MicroPythonDevice(board=resolve_firmware(BOARDS["pico"], "micropython", str(image)))
         self.mcu = self._device.mcu
+        for name in _BUS_METHODS:  # or its compiled core binds one anew at every access, which is 40% of its time
+            setattr(self.mcu, name, getattr(self.mcu, name))
         self.mcu.peripherals[_SYSINFO] = _NotSilicon(self.mcu, "SYSINFO_BASE")
         self.clock = self._device.simulator.clock
         if flash is not None:
