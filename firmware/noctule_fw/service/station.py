@@ -74,7 +74,10 @@ class Station:
         if navigator and navigator.is_unsaved:
             navigator.is_unsaved = False
             if navigator.has_explored():
-                store.save(self.hardware.files, "plan", [navigator.plan()])
+                try:
+                    store.save(self.hardware.files, "plan", [navigator.plan()])
+                except OSError as error:
+                    self.faults.latch("it could not save its map: " + repr(error))
             else:  # it was stopped at once, so the plan that it had stays
                 self.holdings.load(PLAN)
         if recorder and recorder.pages and (config := self.holdings.config):

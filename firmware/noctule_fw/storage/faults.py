@@ -20,8 +20,11 @@ class Faults:
         """Only with the motors off: writing flash stops everything else."""
         if not self.reason:
             self.reason = reason[:100]
-            with self._files.create(_REASON) as file:
-                file.write(self.reason.encode())
+            try:
+                with self._files.create(_REASON) as file:
+                    file.write(self.reason.encode())
+            except OSError:  # a full flash: it then lasts until a reset, and the board can still tell it
+                pass
 
     def clear(self) -> None:
         if _REASON in self._files.names():

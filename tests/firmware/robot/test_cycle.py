@@ -2,6 +2,7 @@
 
 import struct
 from itertools import pairwise
+from unittest.mock import Mock
 
 import pytest
 
@@ -178,8 +179,11 @@ def test_an_exception_latches_a_fault_that_outlives_a_reset_and_flashes_the_led(
     assert is_powered(robot)
 
 
-def test_a_watchdog_reset_latches_a_fault():
+@pytest.mark.parametrize("is_flash_full", [False, True])
+def test_a_watchdog_reset_latches_a_fault(is_flash_full):
     robot = virtual_robot()
+    if is_flash_full:
+        robot.hardware.files.create = Mock(side_effect=OSError(28))
     robot.hardware.watchdog.caused_reset = True
     robot.reset()
     assert connect(robot.port()).status()["fault"] == "the watchdog reset the board"

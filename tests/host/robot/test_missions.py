@@ -3,6 +3,7 @@
 import csv
 import math
 from dataclasses import replace
+from unittest.mock import Mock
 
 import pytest
 
@@ -242,6 +243,13 @@ def test_the_button_explores_and_the_board_keeps_the_map():
     assert by_button(robot, 60) == "it has arrived" and away_m(rover, FLAT.start) < 0.3
     robot.reset()
     assert mission.read_map(Session(robot.port())).floor_m2 > 4
+
+
+def test_a_board_with_no_room_for_its_map_says_so():
+    robot, _ = robot_at_home(plan=None, file=with_mission("explore", run_limit_s=20))
+    robot.hardware.files.create = Mock(side_effect=OSError(28))
+    by_button(robot, 21)
+    assert "could not save its map" in connect(robot.port()).status()["fault"]
 
 
 def test_a_new_robot_file_makes_it_give_up_its_pose_but_a_new_plan_lets_it_be_carried_home():
