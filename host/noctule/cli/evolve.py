@@ -120,7 +120,9 @@ def _print_classifier(evolved: "Evolved", rows: int, driving: dict[str, Any] | N
     _print_written(evolved.model, out)
     if not evolved.model.angles_known:
         command = join(["noctule", "evolve", "--out", str(out), "--resume"])
-        print(f"It can predict but not drive: that needs --angles and --steer, which `{command}` can add.")
+        parts = {"--angles": evolved.model.sensors, "--steer": evolved.model.classes}
+        flags = [flag for flag, named in parts.items() if any(angle is None for _, angle in named)]
+        print(f"It can predict but not drive: that needs {' and '.join(flags)}, which `{command}` can add.")
 
 
 def _sizes(model: "Model") -> dict[str, object]:

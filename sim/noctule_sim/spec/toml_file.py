@@ -40,6 +40,7 @@ def read_settings(kind: type[SomeSettings], path: Path | str) -> SomeSettings:
     text = decode(data)
     try:
         values = tomllib.loads(text)
+        repr(values)  # Python reads a hexadecimal number of any length, but cannot print it in an error
     except (ValueError, RecursionError) as error:
         # The line as Python spells it shows what an editor hides, such as a no-break space.
         lines = [text.split("\n")[int(number) - 1].strip() for number in re.findall(r"\(at line (\d+),", str(error))]

@@ -128,13 +128,14 @@ def test_a_bad_robot_names_the_file_and_the_key(tmp_path, old, new, sentence):
     [
         ("#" * 3_000_000, "limit of 2 MiB"),
         ("size = " + "[" * 5000, "not valid TOML"),
+        ("size = 0x" + "f" * 5000, "not valid TOML"),
         (WORLD + f"[[wall]]\npoints = {[[5, 1], [5, 2]] * 5001}", "the limit is 10,000"),
         (
             WORLD + "".join(f"[[box]]\ncentre=[5,1]\nsize=[1,0.001]\nangle_deg={n / 4}\n" for n in range(720)),
             "cross in",
         ),
     ],
-    ids=["bytes", "nesting", "shapes", "crossings"],
+    ids=["bytes", "nesting", "digits", "shapes", "crossings"],
 )
 def test_files_past_a_limit_are_refused(tmp_path, text, sentence):
     with pytest.raises(BadInput, match=sentence):
