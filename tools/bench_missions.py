@@ -5,11 +5,18 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from noctule import PRETRAINED_MODEL
-from noctule.driving.missions import score_missions
+from noctule.driving.drivers.model_driver import model_driver
+from noctule.driving.environments import Environments
+from noctule.driving.missions import facing_somewhere, outcome_of, score_missions
 from noctule.gcn.file import load_model
 from noctule_sim.rooms.room import Room
+from noctule_sim.rooms.suites import Split
 from noctule_sim.rooms.world_file import load_world
+from noctule_sim.sonar.bodies import draw_noise
+from noctule_sim.sonar.missions import MissionFleet
 from noctule_sim.sonar.world import World
 from noctule_sim.spec.physics import HARSH
 from noctule_sim.spec.robot import Parts, Robot
@@ -41,6 +48,20 @@ def rows() -> Iterator[tuple[str, str]]:
         for name, (parts, changes) in _CASES.items():
             yield f"Tours in {label}: {name}", _TOURS.format(**_scored(where, parts, changes))
         yield f"Exploring {label}", _EXPLORED.format(**_scored(where, _USUAL, {}, explore=True))
+    yield "Put down in the wrong room of `home`", f"{wrong_room_false_share(Split.TEST, RUNS):.1%} false"
+
+
+def wrong_room_false_share(split: Split, runs: int) -> float:
+    """Each robot takes itself to be at home, but stands at its plan's last place."""
+    robot = Robot(parts=_USUAL)
+    homes = [facing_somewhere(home) for home in Environments(World(), robot, 0).rooms(split, range(runs), ("home",))]
+    fleet = MissionFleet(homes, robot, World(), draw_noise(np.random.default_rng(5), runs))
+    for body, home in zip(fleet.fleet.bodies, homes, strict=True):
+        body["x"], body["y"] = [*home.places.values()][-1]
+    driver = model_driver(load_model(PRETRAINED_MODEL), robot)
+    while fleet.step(driver):
+        pass
+    return sum(outcome_of(fleet, run)["outcome"] == "wrong place" for run in range(runs)) / runs
 
 
 def _scored(where: str | list[Room], parts: Parts, changes: dict[str, Any], explore: bool = False) -> dict[str, Any]:

@@ -7,9 +7,8 @@ import numpy as np
 import pytest
 
 from noctule import PRETRAINED_MODEL
-from noctule.driving.drivers.model_driver import model_driver
 from noctule.driving.environments import Environments
-from noctule.driving.missions import facing_somewhere, outcome_of, score_missions
+from noctule.driving.missions import facing_somewhere, score_missions
 from noctule.errors import BadInput
 from noctule.gcn.file import load_model
 from noctule.robot.template import robot_toml
@@ -20,6 +19,7 @@ from noctule_sim.sonar.missions import MissionFleet
 from noctule_sim.sonar.world import World
 from noctule_sim.spec.physics import HARSH
 from tests.support.homes import FLAT, FLAT_TEXT, NAVIGATING, changed, robot_at_home
+from tools.bench_missions import wrong_room_false_share
 
 MODEL = load_model(PRETRAINED_MODEL)
 
@@ -54,14 +54,7 @@ def test_furniture_that_is_on_the_plan_but_gives_no_echo_does_not_upset_the_pose
 
 
 def test_a_robot_that_starts_in_the_wrong_room_seldom_claims_to_have_arrived():
-    homes = validation_homes(range(240))
-    fleet = MissionFleet(homes, NAVIGATING.robot, World(), draw_noise(np.random.default_rng(5), len(homes)))
-    for body, home in zip(fleet.fleet.bodies, homes, strict=True):
-        body["x"], body["y"] = [*home.places.values()][-1]
-    driver = model_driver(MODEL, NAVIGATING.robot)
-    while fleet.step(driver):
-        pass
-    assert [outcome_of(fleet, run)["outcome"] for run in range(len(homes))].count("wrong place") <= 8
+    assert wrong_room_false_share(Split.VALIDATION, 240) <= 8 / 240
 
 
 def test_a_robot_that_is_put_down_badly_still_stands_clear_on_the_floor():
