@@ -53,7 +53,7 @@ def sizes() -> Tree:
     for max_bytes in BUDGETS:
         searched, random = grown(max_bytes, "evolved"), grown(max_bytes, "random")
         size, splits = searched.architecture.model_bytes, searched.architecture.model_bytes // BYTES_PER_SPLIT
-        tree = grow_tree(teacher, trials, _TREE_EXAMPLES, SEED, leaves=splits + 1)
+        tree = grow_tree(teacher, trials, _TREE_EXAMPLES, leaves=splits + 1)
         drove = _in_flat(searched), _in_flat(random), _in_flat(tree)
         all_bytes = size, random.architecture.model_bytes, splits * BYTES_PER_SPLIT
         for curve, own, model_bytes in zip(curves.values(), drove, all_bytes, strict=True):

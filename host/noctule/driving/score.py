@@ -195,7 +195,7 @@ def _tree(driver: Controller, environments: Environments, code: str = "") -> Con
     trial = replace(trials[0], noise=trials[0].noise[: _TREE_ROOMS // 2])
     own_rate, rule_rate = (rates(trial.run(teacher, slots=2))["goal_rate"] for teacher in (driver, Rule()))
     teacher = Rule() if rule_rate > own_rate + _LOST_IN_COPYING_THE_RULE else driver
-    return grow_tree(teacher, trials, _TREE_EXAMPLES, environments.seed)
+    return grow_tree(teacher, trials, _TREE_EXAMPLES)
 
 
 def _straight(seen: Observations) -> Integers:

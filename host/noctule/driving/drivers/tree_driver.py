@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from noctule.driving.drivers.examples import Examples, watch
 from noctule.driving.drivers.layout import sources_of
+from noctule.driving.drivers.tree_fit import LEAF, fit_tree
 from noctule_sim.kernels.arrays import Integers
 from noctule_sim.kernels.compiled import compiled
 from noctule_sim.sonar.observations import Controller, Observations
@@ -20,7 +21,7 @@ _STEP_DEG = 15
 @dataclass(frozen=True, eq=False)
 class TreeDriver:
     nodes: Integers
-    """[node]: where its input lies in the state, its level, and its two children; or -1 and a steering angle."""
+    """[node]: where its input lies in the state, its level, and its two children; or LEAF and a steering angle."""
 
     def __call__(self, seen: Observations) -> Integers:
         steer_deg = np.zeros(len(seen.state), np.int32)
@@ -28,25 +29,18 @@ class TreeDriver:
         return steer_deg
 
 
-def grow_tree(teacher: Controller, trials: list[Trial], rows: int, seed: int, leaves: int = LEAVES) -> TreeDriver:
+def grow_tree(teacher: Controller, trials: list[Trial], rows: int, leaves: int = LEAVES) -> TreeDriver:
     """The tree reads the same sensors and signals as an evolved model."""
-    from sklearn.tree import DecisionTreeClassifier
-
     sources, rounds, driver = np.array(sources_of(trials[0].robot)), [], teacher
     for _ in range(_ROUNDS):
         rounds += [watch(trial.fleet(), driver, teacher, rows // (_ROUNDS * len(trials))) for trial in trials]
         examples = Examples.joined(rounds)
-        labels = np.rint(examples.steer_deg / _STEP_DEG).astype(int) * _STEP_DEG
-        grown = DecisionTreeClassifier(criterion="entropy", max_leaf_nodes=leaves, random_state=seed)
-        tree = grown.fit(examples.states[:, sources], labels).tree_
-        is_leaf, angles_deg = tree.children_left < 0, grown.classes_[tree.value[:, 0].argmax(axis=1)]
-        columns = [
-            np.where(is_leaf, -1, sources[tree.feature.clip(0)]),
-            np.where(is_leaf, angles_deg, np.floor(tree.threshold)),
-            tree.children_left,
-            tree.children_right,
-        ]
-        driver = tree_driver = TreeDriver(np.stack(columns, axis=1).astype(np.int32))
+        steps, labels = np.unique(np.rint(examples.steer_deg.clip(-180, 180) / _STEP_DEG), return_inverse=True)
+        nodes = fit_tree(examples.states[:, sources], labels, leaves)
+        is_leaf = nodes[:, 0] == LEAF
+        nodes[~is_leaf, 0] = sources[nodes[~is_leaf, 0]]
+        nodes[is_leaf, 1] = _STEP_DEG * steps[nodes[is_leaf, 1]]
+        driver = tree_driver = TreeDriver(nodes)
     return tree_driver
 
 
@@ -55,6 +49,6 @@ def _descend(nodes: Integers, states: Integers, running: NDArray[np.bool_], stee
     for robot in range(len(states)):
         if running[robot]:
             node = 0
-            while nodes[node, 0] >= 0:
+            while nodes[node, 0] != LEAF:
                 node = nodes[node, 3 if states[robot, nodes[node, 0]] > nodes[node, 1] else 2]
             steer_deg[robot] = nodes[node, 1]
