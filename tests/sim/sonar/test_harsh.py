@@ -125,5 +125,6 @@ def test_in_truth_it_backs_under_150_mm_and_stays_by_its_own_track(flats, parts)
             rested = track[min(last + 20, len(track) - 1)]  # the wheels run on, into the turn
             lengths_m.append(abs(rested - track[first]))
             strays_m.append(abs(track[max(first - 300, 0) : first + 1] - rested).min())
+    print("backed and strayed, in m:", max(lengths_m), max(strays_m), np.quantile(strays_m, 0.95))
     assert len(lengths_m) > 30 and max(lengths_m) < 0.15
     assert np.quantile(strays_m, 0.95) < 0.025 and max(strays_m) < 0.05
