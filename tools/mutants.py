@@ -16,7 +16,7 @@ TESTS_BY_MODULE = {
     "control/progress.py": ["control/test_recovery.py"],
     "control/recovery.py": ["control/test_recovery.py"],
     "robot/arming.py": ["robot/test_arming.py"],
-    "robot/cycle.py": ["robot/test_cycle.py"],
+    "robot/cycle.py": ["robot/test_cycle.py", "robot/test_cycle_navigating.py"],
 }
 _BROKEN: dict[type[ast.cmpop], type[ast.cmpop]] = {
     ast.Lt: ast.LtE,

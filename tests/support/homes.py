@@ -1,6 +1,7 @@
 """A small flat, and a virtual robot that has its plan."""
 
 import tomllib
+from dataclasses import replace
 
 from noctule import PRETRAINED_MODEL
 from noctule.link.board import connect
@@ -26,6 +27,10 @@ NAVIGATING = built(gyro="mpu6050", encoders="slotted", bumpers=True)
 
 def changed(world=FLAT, **values):
     return WorldFile.model_validate(world.model_dump() | values)
+
+
+def with_mission(value, **changes):
+    return replace(NAVIGATING, wiring=NAVIGATING.wiring.model_copy(update={"mission": value, **changes}))
 
 
 def robot_at_home(truth=FLAT, plan=FLAT, file=NAVIGATING, seed=0):

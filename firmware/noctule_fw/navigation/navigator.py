@@ -107,13 +107,14 @@ class Navigator:
         return ""
 
     def start(self) -> str:
-        """Set out on `explore_ms` or `goals`, or say why not."""
+        """Set out on `explore_ms` or `goals`, or say why not. An order is good for one start."""
         nav = self.nav
         if self.explore_ms:
             self.keeps_pose, self.is_unsaved = False, True
             self.load(plan_file.blank())
             self.put_at_home(True)
             begin(nav, EXPLORING, 0, 0, self.explore_ms)
+            self.explore_ms = 0
         elif not self.goals:
             return "it was given no place to go to"
         elif nav[MISSION] >= LOST:

@@ -108,6 +108,8 @@ class Cycle:
         if self.motors:
             self.motors.off()
         self.arming.disarm(reason)
+        if self._guide:  # however its round has ended, the rest of it is off
+            self._guide.goals = []
         self._command = self._guide = None
         self.pilot.halt()
         if self.navigator:

@@ -18,7 +18,7 @@ def take_order(holdings: "Holdings", order: int, x_mm: int, y_mm: int, number: i
         holdings.navigator.keeps_pose = False
     if order == protocol.EXPLORE:
         navigator = holdings.navigator = holdings.navigator or Navigator()
-        navigator.goals, navigator.explore_ms = [], 1000 * max(number, 1)
+        navigator.goals, navigator.explore_ms = [], 1000 * max(number, 0)
         return
     if order in (protocol.PUT_DOWN, protocol.RESUME):  # what it has added to its plan may be in the wrong places
         holdings.load(PLAN)

@@ -341,7 +341,7 @@ class Station:
 
                 self.robot = Cycle(self.hardware, self.holdings.config, self.faults)
                 if self.holdings.config.get("mission") == "explore":
-                    self._order((protocol.EXPLORE, 0, 0, 0))
+                    self._order((protocol.EXPLORE, 0, 0, 0))  # for no time: this only loads the navigator
             except Exception as error:  # whatever it is, the board must stay reachable for a better file
                 self.holdings.problems["robot"] = f"does not suit this board ({error!r})"
 

@@ -19,7 +19,7 @@ from noctule_fw.navigation.layout import DOUBT, VOTE_BINS, VOTES
 from noctule_sim.rooms.tracing import plan_of
 from noctule_sim.rooms.world_file import load_world, read_world
 from noctule_sim.spec.robot import load_robot
-from tests.support.homes import FLAT, FLAT_TEXT, NAVIGATING, changed, robot_at_home
+from tests.support.homes import FLAT, FLAT_TEXT, NAVIGATING, changed, robot_at_home, with_mission
 from tests.support.robots import built, is_powered
 
 KITCHEN = FLAT.places["Kitchen"]
@@ -225,10 +225,6 @@ def by_button(robot, seconds):
             break
     robot.run(100_000)
     return connect(robot.port()).status()["stop_reason"]
-
-
-def with_mission(value, **changes):
-    return replace(NAVIGATING, wiring=NAVIGATING.wiring.model_copy(update={"mission": value, **changes}))
 
 
 def test_the_button_starts_a_round_of_places():
