@@ -147,19 +147,20 @@ def test_300_of_the_longest_slots_are_kept_and_the_heap_does_not_grow(rig, pico)
 
 def test_pins_are_low_within_550_ms_when_the_host_holds_the_port_and_stops_reading(rig, pico, monkeypatch):
     session = driving(SteppedPort(pico))
-    usb, held = pico.mcu.usb_ctrl, []
+    list(held(session, 0.3))  # arming can delay a ping, whose 200 ms pulse then outlasts its sonar's next turn
+    usb, unread = pico.mcu.usb_ctrl, []
     finish = usb._indicate_buffer_ready
-    monkeypatch.setattr(usb, "_indicate_buffer_ready", lambda end, out: finish(end, out) if out else held.append(end))
+    monkeypatch.setattr(usb, "_indicate_buffer_ready", lambda end, out: finish(end, out) if out else unread.append(end))
     rig.chassis.pings.clear()
     assert not are_low(pico)
     link_of(session).acknowledge(pack_command(Mode.HOST, {"steer_deg": 0}))
     taken_ms = time_until_ms(pico, are_low)
     print("pins low after, in ms:", taken_ms)
-    assert 450 <= taken_ms <= 550
-    assert held and max(later - earlier for (_, earlier), (_, later) in pairwise(rig.chassis.pings)) < 35
     monkeypatch.undo()
-    for endpoint in held:
+    for endpoint in unread:
         finish(endpoint, False)
+    assert 450 <= taken_ms <= 550
+    assert unread and max(later - earlier for (_, earlier), (_, later) in pairwise(rig.chassis.pings)) < 35
     assert session.status()["stop_reason"] == "the host fell silent"
 
 
