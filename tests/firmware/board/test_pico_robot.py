@@ -97,6 +97,12 @@ def are_low(pico):
     return all(pin.value == GPIOPinState.LOW and pin.function_select == _SIO_FUNCTION for pin in pins)
 
 
+def soft_reset(pico):
+    """What earlier code left in the heap takes up room, and slows every collection."""
+    pico.send(b"\x04")
+    read_until(pico, b"raw REPL; CTRL-B to exit\r\n>")
+
+
 def time_until_ms(pico, condition):
     started_us = pico.time_us
     while not condition(pico) and pico.time_us - started_us < 1_000_000:
@@ -194,8 +200,7 @@ def test_a_robot_with_its_radio_on_takes_a_model_and_drives_in_a_110_kib_heap(ri
     enter_raw_repl(small)
     config = sealed(json.dumps({**FILE.firmware_config(), "bluetooth": "bat"}).encode())
     write_files(small, {"bluetooth.py": IDLE_RADIO, "noctule/robot.0": config, "noctule/key.0": sealed(bytes(32))})
-    small.send(b"\x04")  # a soft reset, so that what copying left behind is not counted
-    read_until(small, b"raw REPL; CTRL-B to exit\r\n>")
+    soft_reset(small)
     execute(small, "import gc; gc.collect(); ballast = bytearray(gc.mem_free() + gc.mem_alloc() - 110 * 1024)")
     attach(small, Rig(FILE, StillRoom([300] * 7)))
     small.send(b"\x02")
@@ -210,10 +215,12 @@ def test_checking_signatures_costs_no_slot(rig, pico):
     port = SteppedPort(pico)
     port.needs_key = True
     enter_raw_repl(pico)
+    soft_reset(pico)
     pico.send(KEYED_CONSOLE.format(key=keys.key_for_flash(port.name)).encode() + b"\x04")
     while b"started" not in pico.receive():
         pico.run(20_000)
     session = driving(port, Mode.MODEL)
+    list(held(session, 0.3))
     signed = link_of(session).signatures.counter
     keeps_every_slot(rig, session, 60)
     assert link_of(session).signatures.counter - signed >= 58
