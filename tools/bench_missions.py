@@ -48,12 +48,12 @@ def rows() -> Iterator[tuple[str, str]]:
         for name, (parts, changes) in _CASES.items():
             yield f"Tours in {label}: {name}", _TOURS.format(**_scored(where, parts, changes))
         yield f"Exploring {label}", _EXPLORED.format(**_scored(where, _USUAL, {}, explore=True))
-    yield "Put down in the wrong room of `home`", f"{wrong_room_false_share(Split.TEST, RUNS):.1%} false"
+    false_share = wrong_room_false_share(Robot(parts=_USUAL), Split.TEST, RUNS)
+    yield "Put down in the wrong room of `home`", f"{false_share:.1%} false"
 
 
-def wrong_room_false_share(split: Split, runs: int) -> float:
+def wrong_room_false_share(robot: Robot, split: Split, runs: int) -> float:
     """Each robot takes itself to be at home, but stands at its plan's last place."""
-    robot = Robot(parts=_USUAL)
     homes = [facing_somewhere(home) for home in Environments(World(), robot, 0).rooms(split, range(runs), ("home",))]
     fleet = MissionFleet(homes, robot, World(), draw_noise(np.random.default_rng(5), runs))
     for body, home in zip(fleet.fleet.bodies, homes, strict=True):

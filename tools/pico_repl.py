@@ -54,6 +54,12 @@ def enter_raw_repl(pico: EmulatedPico) -> None:
     raise TimeoutError("the board never reached its REPL")
 
 
+def soft_reset(pico: EmulatedPico) -> None:
+    """At the raw REPL. What earlier code left in the heap takes up room, and slows every collection."""
+    pico.send(b"\x04")
+    read_until(pico, _RAW_BANNER)
+
+
 def execute(pico: EmulatedPico, code: str) -> str:
     """What `code` prints. An exception on the board raises RuntimeError."""
     pico.send(code.encode() + b"\x04")

@@ -28,7 +28,7 @@ from tests.support.models import grown_model, random_rows, rule_model
 from tests.support.picos import installed_pico
 from tests.support.robots import StillRoom, built, driving, held, link_of, motor_pins, rest
 from tests.support.sleepy import IDLE_RADIO, SleepyRig
-from tools.pico_repl import enter_raw_repl, evaluate, execute, read_until, write_files
+from tools.pico_repl import enter_raw_repl, evaluate, execute, soft_reset, write_files
 
 FILE = built()
 FARTHEST_MM = [None, 2995] * 4
@@ -95,12 +95,6 @@ def are_low(pico):
     """Plain low outputs: no PWM that merely happens to be low."""
     pins = [pico.mcu.gpio[pin] for pin in motor_pins(FILE)]
     return all(pin.value == GPIOPinState.LOW and pin.function_select == _SIO_FUNCTION for pin in pins)
-
-
-def soft_reset(pico):
-    """What earlier code left in the heap takes up room, and slows every collection."""
-    pico.send(b"\x04")
-    read_until(pico, b"raw REPL; CTRL-B to exit\r\n>")
 
 
 def time_until_ms(pico, condition):

@@ -1,5 +1,6 @@
 """What arming and a slot do for a robot with a gyro and a plan."""
 
+from dataclasses import replace
 from unittest.mock import Mock
 
 import pytest
@@ -67,7 +68,8 @@ def test_a_gyro_that_falls_silent_stops_the_wheels():
     cycle.arm(BY_BUTTON)
     robot.run(2_000_000)
     assert is_powered(robot)
-    robot.hardware.rig.on_bus = lambda address: None
+    rig = robot.hardware.rig
+    rig.quirks = replace(rig.quirks, unplugged=["gyro"])
     robot.run(250_000)
     assert not robot.loop.station.is_armed() and "gyro" in cycle.arming.stop_reason
 

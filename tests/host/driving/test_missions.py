@@ -54,7 +54,7 @@ def test_furniture_that_is_on_the_plan_but_gives_no_echo_does_not_upset_the_pose
 
 
 def test_a_robot_that_starts_in_the_wrong_room_seldom_claims_to_have_arrived():
-    assert wrong_room_false_share(Split.VALIDATION, 240) <= 8 / 240
+    assert wrong_room_false_share(NAVIGATING.robot, Split.VALIDATION, 240) <= 8 / 240
 
 
 def test_a_robot_that_is_put_down_badly_still_stands_clear_on_the_floor():
