@@ -1,16 +1,21 @@
 """The official MicroPython image on an emulated RP2040, stepped in the board's own time."""
 
+import math
 import re
 from functools import partial
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 from rp2040py.boards import BOARDS, resolve_firmware
 from rp2040py.device import MicroPythonDevice
 from rp2040py.device.base_device import ResetCause
 from rp2040py.memory_map import FLASH_START_ADDRESS
+from rp2040py.peripherals.pio import RPPIO
 from rp2040py.peripherals.sysinfo import PLATFORM, RP2040SysInfo
 from rp2040py.peripherals.timer import TIMERAWL
 
+from noctule.emulation import thumb
 from noctule.emulation.image import RADIO_CHIP
 from noctule.errors import BadInput, Failure
 from noctule.files import write_whole
@@ -36,7 +41,7 @@ _SYSINFO = 0x40000
 _FPGA = 1
 _SPIN_NS, _SPIN_READS = 1200, 8  # so many looks at the timer, this close together, are a loop that only waits
 _LONGEST_NAP_NS = 50_000
-_BUS_METHODS = [f"{way}_uint{bits}" for way in ("read", "write") for bits in (8, 16, 32)]
+_CYCLE_NS = 8
 
 
 class _NotSilicon(RP2040SysInfo):
@@ -53,8 +58,9 @@ class EmulatedPico:
         """`flash` is another Pico's `flash_contents()`, files and all."""
         self._device = MicroPythonDevice(board=resolve_firmware(BOARDS["pico"], "micropython", str(image)))
         self.mcu = self._device.mcu
-        for name in _BUS_METHODS:  # or its compiled core binds one anew at every access, which is 40% of its time
-            setattr(self.mcu, name, getattr(self.mcu, name))
+        memories: list[Any] = [self.mcu.core.registers, self.mcu.bootrom, self.mcu.flash, self.mcu.sram]
+        self._words = [np.frombuffer(memory, np.uint32) for memory in memories]
+        self._divider = np.zeros(thumb.DIVIDER_WORDS, np.uint32)
         self.mcu.peripherals[_SYSINFO] = _NotSilicon(self.mcu, "SYSINFO_BASE")
         self.clock = self._device.simulator.clock
         self.is_w = RADIO_CHIP in image.read_bytes()
@@ -67,9 +73,8 @@ class EmulatedPico:
         self._stored, self._stored_us = b"", 0
         self._button_pin = 0
         self._release = self.clock.create_alarm(lambda: self.mcu.gpio[self._button_pin].set_input_value(True))
-        self._pause = self.clock.create_alarm(self._device.simulator.stop)
-        self._pios = self._running_pios = self.mcu.pio
-        self._batch_begun = self.clock.create_alarm(self._skip_stopped_pios)
+        self._is_running = False
+        self._pause = self.clock.create_alarm(partial(setattr, self, "_is_running", False))
         self._wake = self.clock.create_alarm(partial(setattr, self.mcu.core, "waiting", False))
         self._spins, self._spun_from_ns, self._looked_ns = 0, 0.0, 0.0
         self._read_timer = self.mcu.timer.read_uint32
@@ -88,14 +93,24 @@ class EmulatedPico:
         return int(self.clock.nanos // 1000)
 
     def run(self, duration_us: int) -> None:
-        simulator = self._device.simulator
-        simulator.stopped = False
+        core, clock = self.mcu.core, self.clock
+        registers, rom, flash, ram = self._words
+        self._is_running = True
         self._pause.schedule(duration_us * 1000)
-        self._running_pios = [pio for pio in self._pios if not pio.stopped]
-        while not simulator.stopped:
-            self.mcu.pio = list(self._pios)
-            self._batch_begun.schedule(0)
-            simulator._execute_batch()
+        pios = [pio for pio in self.mcu.pio if not pio.stopped]  # one that starts now joins at the next `run`
+        while self._is_running:
+            if core.waiting:
+                self._pass(clock.nanos_to_next_alarm, pios)
+            elif not (core.interrupts_updated and core.check_for_interrupts()):
+                most_cycles = max(1, math.ceil(clock.nanos_to_next_alarm / _CYCLE_NS))
+                for pio in pios:
+                    most_cycles = max(1, min(most_cycles, (pio.next_due_fp - pio.cycle_fp) >> 8))
+                cycles, core.n, core.z, core.c, core.v = thumb.run(
+                    registers, self._divider, rom, flash, ram, most_cycles, core.n, core.z, core.c, core.v
+                )
+                self._pass(cycles * _CYCLE_NS, pios)
+                if cycles < most_cycles:
+                    self._pass(core.execute_instruction() * _CYCLE_NS, pios)
 
     def send(self, data: bytes) -> None:
         self._to_board += data
@@ -134,13 +149,10 @@ class EmulatedPico:
     def flash_contents(self) -> bytes:
         return bytes(self.mcu.flash)
 
-    def _skip_stopped_pios(self) -> None:
-        """A batch keeps the list that it began with, and asks each PIO in it at every instruction whether it runs.
-
-        That is a fifth of its time. A PIO that starts now joins at the next `run`.
-        """
-        self.mcu.pio[:] = self._running_pios
-        self.mcu.pio = self._pios
+    def _pass(self, duration_ns: float, pios: list[RPPIO]) -> None:
+        self.clock.tick(duration_ns)
+        for pio in pios:
+            pio.advance(max(1, int(duration_ns / _CYCLE_NS)))
 
     def _nap_while_spinning(self, offset: int) -> int:
         """The core spins on its timer while an echo is out, and in a short sleep. It may as well nap, which costs
