@@ -3,7 +3,6 @@
 from itertools import product
 
 import numpy as np
-import pytest
 from rp2040py.simulator import Simulator
 
 from noctule.emulation import thumb
