@@ -12,7 +12,9 @@ from noctule import PRETRAINED_MODEL
 from noctule.driving.settings import DriverSearch
 from noctule.gcn.file import load_model
 from noctule.learning.evolve import LogSearch
+from noctule.robot.running.recording import record
 from noctule_sim.rooms.world_file import WorldFile
+from noctule_sim.sonar.rover import Rover
 from noctule_sim.spec.settings import overridden
 from tests.support.homes import robot_at_home
 from tests.support.robots import served, virtual_robot
@@ -46,6 +48,12 @@ def surroundings(code, request, tmp_path, monkeypatch, noctule):
             lines = request.getfixturevalue("wall_following").read_text().splitlines(keepends=True)
             Path("train.data").write_text("".join(lines[:4092]))
             Path("test.data").write_text("".join(lines[-1364:]))
+        if 'read_csv("readings.csv")' in code:
+            record(
+                virtual_robot(Rover(WorldFile(size=(2, 3), start=(1, 1), heading_deg=0).room())).port(),
+                Path("readings.csv"),
+                seconds=30,
+            )
         if "noctule_recall" in code:
             assert noctule("export", "default", "--out", "exported").code == 0
             monkeypatch.chdir("exported")
@@ -70,7 +78,11 @@ def forget(package):
 @pytest.mark.parametrize(("page", "code"), EXAMPLES)
 def test_an_example_runs(page, code, surroundings, noctule):
     lines_above = "\n" * page.read_text("utf-8").partition(code)[0].count("\n")  # so that a traceback shows the page
-    exec(compile(lines_above + code.replace('"PORT"', repr(surroundings)), page, "exec"), {"__name__": "__main__"})
+    names = {"__name__": "__main__"}
+    exec(compile(lines_above + code.replace('"PORT"', repr(surroundings)), page, "exec"), names)
+    if "front_mm.sem()" in code:  # as the text beside it says
+        assert names["front_mm"].sem() / names["log"]["front@0_mm"].sem() == pytest.approx(7**0.5, rel=0.03)
+        assert names["front_mm"].median() == pytest.approx(930, abs=40)
     if "def drive(" in code:  # it only defines a driver, so let that drive
         Path("mine.py").write_text(code, "utf-8")
         assert noctule("score", "--driver", "mine.py:drive", "--rooms", 2, "--json").json

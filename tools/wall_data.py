@@ -35,11 +35,11 @@ def wall_path() -> str:
 def split(columns: str) -> tuple[Log, Log]:
     """The training rows and the test rows."""
     log = read_logs([wall_path()], LogFormat((COLUMNS | SEVEN_SETS)[columns].split(","), "25", "m"))
+    return part(log, slice(TRAINING_ROWS)), part(log, slice(TRAINING_ROWS, None))
 
-    def part(rows: slice) -> Log:
-        return replace(log, distances_mm=log.distances_mm[rows], labels=log.labels[rows], origins=log.origins[rows])
 
-    return part(slice(TRAINING_ROWS)), part(slice(TRAINING_ROWS, None))
+def part(log: Log, rows: slice | NDArray[np.bool_]) -> Log:
+    return replace(log, distances_mm=log.distances_mm[rows], labels=log.labels[rows], origins=log.origins[rows])
 
 
 @cache

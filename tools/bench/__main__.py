@@ -77,6 +77,7 @@ def start_up() -> Rows:
 PARTS: dict[str, Callable[[], Rows]] = {
     "peers": wall.peers,
     "sets": wall.seven_sets,
+    "people": person.real_steering,
     "person": person.noisy_steering,
     "variations": wall.variations,
     "commands": commands.rows,

@@ -1,8 +1,10 @@
-"""Learning from a person's late and lapsing steering, beside a forest and a tree with class weights."""
+"""Learning from a real person's steering, and from a script that is late and lapses, beside forests and a tree."""
 
+import os
 import tempfile
 from collections import deque
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -10,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.metrics import balanced_accuracy_score
+from sklearn.metrics import accuracy_score, balanced_accuracy_score, recall_score
 from sklearn.tree import DecisionTreeClassifier
 
 from noctule.cli.trial_drive import trial_drive
@@ -18,7 +20,7 @@ from noctule.emulation.rig import Rig
 from noctule.emulation.virtual import VirtualRobot
 from noctule.learning.evolve import LogSearch, evolve_from_log
 from noctule.learning.rows import rows_before
-from noctule.logs.log import Log, read_logs
+from noctule.logs.log import Log, LogFormat, read_logs
 from noctule.robot.describing.template import parse_robot_toml, robot_toml
 from noctule.robot.running.recording import Recording
 from noctule.robot.running.session import Session
@@ -26,6 +28,7 @@ from noctule_sim.rooms.suites import SUITES, draw_room
 from noctule_sim.sonar.rover import Rover
 from noctule_sim.spec.robot import Robot
 from tools.bench.wall import carried
+from tools.wall_data import SEEDS, part
 
 _DRIVES = 5
 _ROOMS_A_DRIVE = 4
@@ -36,6 +39,42 @@ _LAPSE_SLOTS = (5, 25)
 _NEAR_MM = 450
 _FAR_MM = 1500
 _LIKING_FOR_LEFT_MM = 700
+
+
+def real_steering() -> Iterator[tuple[str, str]]:
+    """The first three quarters of the log train. Each fifth of those is also held out in turn, for more test rows."""
+    log = read_logs([os.environ["NOCTULE_PIBOT_TRACK"]], LogFormat(["3", "4", "5", "6"], "1", "cm", keep=["2>0"]))
+    rows = len(log.labels) * 3 // 4
+    early, fifths = part(log, slice(rows)), np.arange(rows) * 5 // rows
+    cases = {
+        "the last quarter": [(early, part(log, slice(rows, None)))],
+        "held-out fifths": [(part(early, fifths != held), part(early, fifths == held)) for held in range(5)],
+    }
+
+    def gcn(settings: LogSearch, training: Log, test: Log, seed: int) -> Any:  # noqa: ANN401
+        return np.array(evolve_from_log(training, settings, seed=seed, jobs=1).model.predict(test.distances_mm), int)
+
+    def forest(weights: str | None, training: Log, test: Log, seed: int) -> Any:  # noqa: ANN401
+        peer = RandomForestClassifier(min_samples_leaf=10, class_weight=weights, random_state=seed)
+        return peer.fit(training.distances_mm, training.labels.astype(int)).predict(test.distances_mm)
+
+    learners = {
+        "Noctule": partial(gcn, LogSearch()),
+        "forest with class weights": partial(forest, "balanced"),
+        "Noctule, `balanced=false`": partial(gcn, LogSearch(balanced=False)),
+        "plain forest": partial(forest, None),
+    }
+    for case, splits in cases.items():
+        labels = np.concatenate([test.labels for _, test in splits]).astype(int)
+        for name, learn in learners.items():
+            runs = [np.concatenate([learn(*split, seed) for split in splits]) for seed in SEEDS]
+            recalls = np.array([recall_score(labels, answers, average=None) for answers in runs])
+            means, accuracy = recalls.mean(axis=1), fmean(accuracy_score(labels, answers) for answers in runs)
+            figures = f"mean recall {means.mean():.1%} ({means.min():.1%} to {means.max():.1%})"
+            yield (
+                f"Pi-bot, {case}: {name}",
+                f"{figures}, rare turn {recalls[:, -1].mean():.1%}, accuracy {accuracy:.1%}",
+            )
 
 
 def meant_deg(distances_mm: NDArray[np.integer], angles_deg: Sequence[int]) -> NDArray[np.int64]:

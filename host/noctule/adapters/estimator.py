@@ -1,7 +1,7 @@
 """A GCN as a scikit-learn classifier. docs/adapters.md describes it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -19,6 +19,7 @@ from noctule.gcn.model import Model, Sensor, whole_millimetres
 from noctule.gcn.scale import check_rows
 from noctule.learning.angles import sensors_at, steering_of
 from noctule.learning.growth import GrowthLearner
+from noctule.learning.habits import neglects_a_class
 from noctule.learning.judge import Judge
 from noctule.learning.labelling import Labelling
 from noctule.learning.mirror import mirror_of
@@ -52,6 +53,8 @@ class GCNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """Each label's steering, with left positive."""
     mirror: bool = False
     """Also learn each row with left and right exchanged."""
+    balanced: bool = False
+    """Aim for mean recall, in which a rare class counts as much as a common one, and not for accuracy."""
     delay_rows: int = 0
     """The rows of `fit` are a drive, in which each label follows its cause by this many."""
     carry_shift: int = 0
@@ -78,7 +81,9 @@ class GCNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             raise BadInput("`mirror` needs an opposite for every sensor and class; check `angles_deg` and `steer_deg`.")
         seed = int(check_random_state(self.random_state).randint(2**31 - 1))
         inputs = self._inputs(values)[np.maximum(rows - self.delay_rows, 0)]
-        judge = Judge(TrainingSet(inputs, {count: labelling}, mirror, seed), (self.carry_shift,))
+        training = TrainingSet(inputs, {count: labelling}, mirror, seed)
+        training = replace(training, favours_rare=self.balanced and neglects_a_class(training))
+        judge = Judge(training, (self.carry_shift,), float(self.balanced))
         learner = GrowthLearner(judge, settings, self.delay_rows)
         ranking, self.history_ = run_search(learner.search(), seed=seed, jobs=effective_n_jobs(self.n_jobs))
         architecture, scores, _, choices, self._logits_per_step = learner.finish(ranking[0].genome)

@@ -104,7 +104,8 @@ def _print_driver(evolved: "EvolvedDriver", rooms: int, out: Path, robot: Path |
 
 
 def _print_classifier(evolved: "Evolved", rows: int, driving: dict[str, Any] | None, out: Path, as_json: bool) -> None:
-    choices = {name: evolved.model.notes.get(name, usual) for name, usual in (("delay_rows", 0), ("mirrored", False))}
+    usual = {"delay_rows": 0, "mirrored": False, "balanced": False}
+    choices = {name: evolved.model.notes.get(name, value) for name, value in usual.items()}
     if as_json:
         validation = evolved.validation.figures()
         print_json({**_sizes(evolved.model), "rows": rows, **choices, "validation": validation, "driving": driving})
@@ -115,6 +116,8 @@ def _print_classifier(evolved: "Evolved", rows: int, driving: dict[str, Any] | N
         print(f"\nThe labels lag the readings by {choices['delay_rows']} rows. The model learned to answer at once.")
     if choices["mirrored"]:
         print("\nEach row was also learned with left and right exchanged.")
+    if choices["balanced"]:
+        print("\nA rare class counted as much as a common one. For the best accuracy instead, `--set balanced=false`.")
     if driving:
         print_trial_drive(driving)
     _print_written(evolved.model, out)

@@ -74,13 +74,18 @@ def grow(
     labels: NDArray[np.intp],
     weights: NDArray[np.float64],
     rng: np.random.Generator,
+    prior: NDArray[np.float64] | float = 1.0,
 ) -> Grown:
-    """`inputs` is [row, input]. A row of weight 1 counts as one example against the plan's ridge."""
+    """`inputs` is [row, input]. A row of weight 1 counts as one example against the plan's ridge.
+
+    `prior` is each class's odds before any table speaks. The tables learn only the rest, so they answer without it.
+    """
     by_input = np.ascontiguousarray(inputs.T)
     order = np.argsort(by_input, axis=1, kind="stable").astype(np.uint32)
     ranked = np.take_along_axis(by_input, order, axis=1)
     examples = _Examples(by_input, order, ranked, labels.astype(np.uint8), weights.astype(np.float32))
     net = _empty_network(plan, len(labels))
+    net.beliefs[:] = prior
     wirings = 1 + min(_MOST_REWIRINGS, _FEW_NEURONS // plan.neurons)
     _grow(net, examples, rng.integers(1 << 30, size=(wirings, plan.neurons, plan.taps)))
     top, scores = (1 << plan.bits) - 1, np.zeros(net.tables.shape, np.uint8)

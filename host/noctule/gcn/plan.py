@@ -42,10 +42,11 @@ class PlanBreeder:
 
     fits: Callable[[GrowthPlan], bool]
     class_counts: Sequence[int]
+    balances: Sequence[float] = _CHOICES["balance"]
 
     @property
     def _choices(self) -> dict[str, Sequence[Any]]:
-        return {"classes": self.class_counts, **_CHOICES}
+        return {"classes": self.class_counts, **_CHOICES, "balance": self.balances}
 
     def random(self, rng: Generator) -> GrowthPlan:
         return GrowthPlan(**{gene: pick(choices, rng) for gene, choices in self._choices.items()})

@@ -12,7 +12,7 @@ from noctule.gcn.architecture import Architecture
 from noctule.gcn.cost import DECISION_LIMIT_US, decision_us
 from noctule.gcn.plan import GrowthPlan, PlanBreeder
 from noctule.gcn.search import ArchitectureSearch
-from noctule.learning.habits import likeliest_delay_rows, mirror_helps
+from noctule.learning.habits import likeliest_delay_rows, mirror_helps, neglects_a_class
 from noctule.learning.judge import Judge
 from noctule.learning.labelling import Labelling
 from noctule.learning.learner import Learned, describe, verdict
@@ -20,7 +20,7 @@ from noctule.learning.mirror import Mirror
 from noctule.learning.replay import row_ms
 from noctule.learning.rows import is_drive, rows_before
 from noctule.learning.settings import LogSearch
-from noctule.learning.training_set import TrainingSet
+from noctule.learning.training_set import BALANCE_BY_WEIGHTS, TrainingSet
 from noctule.logs.log import Log
 from noctule.runs.folder import Figures
 from noctule_fw.model.model_file import MAX_SENSORS
@@ -34,6 +34,7 @@ _TAPS_IN_ANY_BUDGET = 20
 _LEAST_TAPS_CHARGED = 4
 _FOUNDERS = ((24, 4, 4, 3.0), (24, 4, 4, 1.0), (64, 4, 2, 30.0), (64, 4, 2, 10.0), (48, 3, 4, 100.0), (8, 4, 4, 3.0))
 """Neurons, taps, bits and ridge, for exact labels and for noisy ones. The first is tried with each class count."""
+_CAUTIOUS_FOUNDER = (48, 2, 4, 100.0)  # for labels that are doubtful
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +57,7 @@ class GrowthLearner:
         settings: LogSearch,
         seed: int,
     ) -> Self:
-        """The delay and the mirror are settled first, as no plan changes which are right."""
+        """The delay, the mirror and the balance are settled first, as no plan changes which are right."""
         if settings.mirror and not mirror:
             raise BadInput(
                 "A mirror needs an opposite for every sensor and class; check `angles_deg` and `steer_deg`, "
@@ -73,8 +74,10 @@ class GrowthLearner:
         is_fixed = settings.carry_shift is not None or not in_order
         carry_shifts = (settings.carry_shift or 0,) if is_fixed else _CARRY_SHIFTS
         # A person mostly drives straight on, but it is their turns that matter.
-        is_person = len(labellings) == 1 and (log.labels_are_degrees or delay_rows > 0)
-        judge = Judge(training, carry_shifts, float(is_person), steering if len(labellings) > 1 else None)
+        may_balance = len(labellings) == 1 if settings.balanced is None else settings.balanced
+        training = replace(training, favours_rare=may_balance and neglects_a_class(training))
+        balanced = may_balance and any((settings.balanced, training.favours_rare, log.labels_are_degrees, delay_rows))
+        judge = Judge(training, carry_shifts, float(balanced), steering if len(labellings) > 1 else None)
         return cls(judge, settings, delay_rows, row_ms(log))
 
     @property
@@ -83,12 +86,16 @@ class GrowthLearner:
 
     def search(self) -> ArchitectureSearch[GrowthPlan]:
         counts = tuple(self._training.labellings)
+        breeder, balance, shapes = PlanBreeder(self._fits, counts), self.judge.balance, list(_FOUNDERS)
+        if self._training.favours_rare:
+            breeder, balance = replace(breeder, balances=(BALANCE_BY_WEIGHTS,)), BALANCE_BY_WEIGHTS
+            shapes[0] = _CAUTIOUS_FOUNDER
         first, *others = (
-            GrowthPlan(self._training.usual_classes, *shape, balance=self.judge.balance or index % 2 / 2)
-            for index, shape in enumerate(_FOUNDERS)
+            GrowthPlan(self._training.usual_classes, *shape, balance=balance or index % 2 / 2)
+            for index, shape in enumerate(shapes)
         )
         founders = [*(replace(first, classes=count) for count in counts), *others]
-        search = self.settings.search(PlanBreeder(self._fits, counts), self._verdict, describe, parent_share=0.3)
+        search = self.settings.search(breeder, self._verdict, describe, parent_share=0.3)
         return replace(search, founders=founders)
 
     def finish(self, genome: GrowthPlan) -> Learned:
@@ -102,6 +109,7 @@ class GrowthLearner:
         carry = carry_shift, self.row_ms if carry_shift else 0
         architecture = Architecture.grown(grown.neurons, genome.classes, genome.bits, *carry)
         notes = {"delay_rows": self.delay_rows, "mirrored": self._training.mirror is not None}
+        notes["balanced"] = bool(self.judge.balance)
         validation = replace(validation, delay_rows=self.delay_rows)
         return Learned(architecture, grown.scores, validation, notes, grown.logits_per_step)
 

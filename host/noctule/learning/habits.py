@@ -1,4 +1,4 @@
-"""What a small network's validation tells of whoever steered: how late they were, and whether they favoured a side."""
+"""What a small network's validation tells of whoever steered: how late they were, and which turns they seldom made."""
 
 from dataclasses import replace
 from functools import cache
@@ -14,6 +14,7 @@ _DELAYS_ROWS = (1, 2, 4, 6, 8, 10, 12, 15, 18, 22, 27, 33, 40, 50)
 _HOPELESS = 1.15  # of the best loss so far: the delays are past their best
 _CLEAR_GAIN = 0.95  # of the loss with no delay. The best of many delays gains a little by luck
 _ROWS_FOR_EACH_OF_DELAY = 50
+_NEGLECTED_RECALL = 0.6
 
 
 def likeliest_delay_rows(log: Log, training: TrainingSet) -> int:
@@ -34,6 +35,12 @@ def likeliest_delay_rows(log: Log, training: TrainingSet) -> int:
 def mirror_helps(training: TrainingSet, mirror: Mirror) -> bool:
     """It does not for one who keeps a wall on the left."""
     return _loss(replace(training, mirror=mirror), neurons=16) < _loss(training, neurons=16)
+
+
+def neglects_a_class(training: TrainingSet) -> bool:
+    """Where the readings leave the label in doubt, as a person's do, the most accurate answer is the common one."""
+    plan = GrowthPlan(training.usual_classes, neurons=16, taps=4, bits=4, ridge=10)
+    return min(Judge(training).validate(plan).score.recall.values()) < _NEGLECTED_RECALL
 
 
 def _loss(training: TrainingSet, neurons: int) -> float:

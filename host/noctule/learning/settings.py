@@ -8,7 +8,7 @@ from noctule.gcn.settings import Elites, Generations, PopulationSize, SearchSett
 from noctule.learning.labelling import LabelKind
 from noctule_fw.model.model_file import MAX_CARRY_SHIFT
 
-_OF_GROWTH = {"carry_shift", "delay_rows", "mirror"}
+_OF_GROWTH = {"carry_shift", "delay_rows", "mirror", "balanced"}
 
 
 class LogSearch(SearchSettings):
@@ -19,11 +19,13 @@ class LogSearch(SearchSettings):
     elites: Elites = 3
     labels: LabelKind = "auto"
     carry_shift: int | None = Field(default=None, ge=0, le=MAX_CARRY_SHIFT)
-    """0 is no carry. Left out, validation chooses, as it does for the next two."""
+    """0 is no carry. Left out, validation chooses, as it does for the next three."""
     delay_rows: int | None = Field(default=None, ge=0, le=1000)
     """By how many rows the labels follow the readings that caused them."""
     mirror: bool | None = None
     """Whether to learn each row with left and right exchanged too."""
+    balanced: bool | None = None
+    """Whether to aim for mean recall, in which a rare class counts as much as a common one, and not for accuracy."""
 
     @classmethod
     def paper(cls) -> Self:

@@ -23,6 +23,11 @@ _EFFORT_IN_SEARCH = 15
 _EFFORT_FOR_TABLES = 100
 _ROWS_CARRIED = 4  # an older row has all but faded
 _RARE_SHARE = 0.01  # a class weighs little more for being rarer than this, or a few stray rows would rule
+# With doubtful labels, weights alone make a network learn a rare class's few rows by heart. So they even out only
+# half of the classes' odds, and a prior does the rest. It goes a little beyond even, as a rare class is harder to know
+# again on new rows.
+BALANCE_BY_WEIGHTS = 0.5
+_BALANCE_IN_ALL = 1.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +38,8 @@ class TrainingSet:
     """By class count."""
     mirror: Mirror | None
     seed: int
+    favours_rare: bool = False
+    """For labels so doubtful that a rare class is hardly ever the likeliest answer."""
 
     @property
     def usual_classes(self) -> int:
@@ -98,7 +105,8 @@ class TrainingSet:
         # Rows beyond those of the search are near copies, which must not outweigh the ridge that it chose.
         weights = row_weights(labels, shares, plan.balance) * min(len(labels), _ROWS_FOR_SEARCH)
         rng, tries = np.random.default_rng([self.seed, stream]), max(1, effort // max(plan.neurons, 5))
-        return min((grow(plan, inputs, labels, weights, rng) for _ in range(tries)), key=lambda grown: grown.loss)
+        prior = (shares + _RARE_SHARE) ** (_BALANCE_IN_ALL - plan.balance if self.favours_rare else 0)
+        return min((grow(plan, inputs, labels, weights, rng, prior) for _ in range(tries)), key=lambda own: own.loss)
 
 
 def row_weights(labels: NDArray[np.intp], shares: NDArray[np.float64], balance: float) -> NDArray[np.float64]:

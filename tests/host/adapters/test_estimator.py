@@ -51,6 +51,14 @@ def test_its_probabilities_hold_on_new_rows():
     assert log_loss(y, small().fit(*drive()).predict_proba(X)) < 0.25
 
 
+def test_balanced_finds_a_rare_class_that_is_never_the_likeliest():
+    rng = np.random.default_rng(0)
+    X = rng.random((1000, 2))
+    y = rng.random(1000) < 0.3 * (X[:, 0] > 0.7)
+    plain, balanced = (small(balanced=asked).fit(X[:500], y[:500]).predict(X[500:]) for asked in (False, True))
+    assert balanced[y[500:]].mean() > 0.8 > plain[y[500:]].mean() and balanced.mean() < 0.4
+
+
 def test_it_finds_one_feature_among_more_than_a_board_takes():
     X = np.random.default_rng(0).normal(size=(200, 300))
     assert small().fit(X[:100], X[:100, 290] > 0).score(X[100:], X[100:, 290] > 0) > 0.9

@@ -2,6 +2,8 @@ from functools import partial
 
 import numpy as np
 import pytest
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.metrics import balanced_accuracy_score
 
 from noctule.driving.score import score_driver
 from noctule.gcn.cost import decision_us
@@ -86,6 +88,31 @@ def test_a_mirror_teaches_the_rare_side_but_not_a_wall_follower(log_of):
     assert score_on_log(mirrored, test).recall["right"] > score_on_log(plain, test).recall["right"] + 0.05
     follower = [(*row[:3], "right" if row[0] < 600 else "left" if row[0] > 1400 else "straight") for row in rows]
     assert not evolved(log_of(follower), ANGLES).model.notes["mirrored"]
+
+
+def doubtful_rows(count, seed):
+    """A person who nearly always may go straight on. Near a wall they mostly turn left, and now and then right."""
+    rng = np.random.default_rng(seed)
+    distances = rng.integers(200, 2000, (count, 3))
+    odds = np.exp((700 - distances[:, [1, 0]]) / 400) * [0.8, 0.15]
+    labels = (np.log(np.c_[np.ones(count), odds]) + rng.gumbel(size=(count, 3))).argmax(axis=1)
+    return [(*row, ("straight", "left", "right")[label]) for row, label in zip(distances.tolist(), labels, strict=True)]
+
+
+def test_a_rare_turn_that_the_readings_leave_in_doubt_is_learned_unless_accuracy_is_asked_for(log_of):
+    training, test = log_of(doubtful_rows(1500, 0)), log_of(doubtful_rows(4000, 1))
+    usual, plain = (evolved(training, balanced=balanced).model for balanced in (None, False))
+    assert usual.notes["balanced"] and not plain.notes["balanced"]
+    usual, plain = score_on_log(usual, test), score_on_log(plain, test)
+    forest = RandomForestClassifier(30, min_samples_leaf=10, class_weight="balanced", random_state=0)
+    answers = forest.fit(training.distances_mm, training.labels).predict(test.distances_mm)
+    assert usual.mean_recall > balanced_accuracy_score(test.labels, answers)
+    assert usual.recall["right"] > 0.5 > plain.recall["right"] and plain.accuracy > usual.accuracy
+
+
+def test_a_log_whose_readings_settle_its_labels_is_balanced_only_if_asked(log_of):
+    log = log_of(drive_rows())
+    assert [evolved(log, balanced=asked).model.notes["balanced"] for asked in (None, True)] == [False, True]
 
 
 def test_only_opposites_make_a_mirror():
