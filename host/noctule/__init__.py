@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 PRETRAINED_MODEL = Path(__file__).parent / "pretrained" / "default.gcn"
 """For the default robot, evolved in the simulator."""

@@ -8,10 +8,14 @@ import pytest
 from noctule.emulation.rig import Rig
 from noctule.emulation.virtual import VirtualRobot
 from noctule.emulation.virtual_hardware import MemoryFiles
+from noctule.files import write_whole
 from noctule.gcn.file import load_model
 from noctule.learning.score import score_on_log
-from noctule.link.black_box import SavedRun
-from noctule.link.flash import flash
+from noctule.link import bundle
+from noctule.link.black_box import SavedRun, read_run
+from noctule.link.board import connect
+from noctule.link.flash import flash, stored_program
+from noctule.link.keys import key_path
 from noctule.link.link import Refused
 from noctule.logs.log import read_logs
 from noctule.logs.motion import poses_of
@@ -21,7 +25,8 @@ from noctule.robot.running import orders
 from noctule.robot.running.session import Session
 from noctule_fw.storage.store import unsealed
 from noctule_sim.rooms.robot_map import RobotMap
-from noctule_sim.rooms.world_file import load_world
+from noctule_sim.rooms.tracing import plan_of
+from noctule_sim.rooms.world_file import load_world, read_world
 from noctule_sim.sonar.rover import Rover
 from noctule_sim.spec.physics import Physics
 from noctule_sim.spec.robot import Robot
@@ -80,6 +85,60 @@ def test_a_board_that_gets_new_firmware_keeps_its_plan_and_marks():
         assert files.contents["plan.0"] == stored
         orders.mark(session, "rug", (1, 2))
         assert set(orders.whereabouts(session).marks) == {"stove", "rug"}
+
+
+def board_of(release, file):
+    """With the files that a release left in the board's /noctule. Beside them are its main.py and robot.toml."""
+    files = MemoryFiles()
+    files.contents |= {path.name: path.read_bytes() for path in (STORED / f"board-{release}").glob("*.[0-9]")}
+    return VirtualRobot(Rig(file, StillRoom()), files=files), files
+
+
+@pytest.mark.parametrize("sends_robot_file", [False, True])
+@pytest.mark.parametrize(("release", "model_format"), [("0.1", 1), ("0.2", 2)])
+def test_a_board_that_a_release_flashed_keeps_its_model_key_plan_and_marks(release, model_format, sends_robot_file):
+    folder = STORED / f"board-{release}"
+    file, key = load_robot_file(folder / "robot.toml"), unsealed((folder / "key.0").read_bytes())
+    write_whole(key_path("ble:bat"), key)  # as that release left it on this computer
+    robot, files = board_of(release, file)
+    before = {name.partition(".")[0]: data for name, data in files.contents.items() if name != "robot.0"}
+    flash(robot.port(), config=file.firmware_config() if sends_robot_file else None)
+    robot.power_cycle()
+    assert before.items() <= {name.partition(".")[0]: data for name, data in files.contents.items()}.items()
+    assert (folder / "main.py").read_bytes() == bundle.main_file()  # or it would be set aside as the owner's own
+    model, rows = (
+        load_model(STORED / f"format-{model_format}.gcn"),
+        np.random.default_rng(0).integers(99, 2500, (30, 3)),
+    )
+    with connect(robot.port()) as board:
+        assert board.decide(rows) == model.classify(rows).tolist() and robot.loop.server.items.key == key
+        assert board.config() == file.firmware_config()
+    if release == "0.2":
+        where = orders.whereabouts(Session(robot.port()))
+        assert where.marks == {"früh 🦇": (0.9, 0.8, 0)} and where.places["Kitchen"][:2] == (3.6, 0.9)
+
+
+def test_a_board_of_release_0_3_with_zones_a_program_its_error_an_exploration_and_a_parked_pose():
+    file = load_robot_file(STORED / "release-0.3.toml")
+    assert {"cliffs", "battery", "buzzer", "servo"} <= set(file.firmware_config()["parts"])
+    robot, _ = board_of("0.3", file)
+    with connect(robot.port()) as board:
+        assert board.config() == file.firmware_config() and "1 / 0" in stored_program(board).text
+        assert board.status()["program"]["error"] == "errand.py, line 3: ZeroDivisionError: division by zero"
+        assert 5.9 < read_run(board).readings[-1].battery_v < 6
+    with Session(robot.port()) as session:
+        where, explored = orders.whereabouts(session), orders.explored_map(session)
+    assert (where.pose, where.marks) == ((1.674, 1.813, 49), {"rug": (1.673, 1.81, 53)})
+    assert where.hazards.tolist() == [[1800, 2900, 300, 200, 1], [4600, 300, 100, 100, 3]]
+    assert np.array_equal(plan_of(read_world(STORED / "format-1-zones.toml", file.robot)).hazards, where.hazards)
+    assert explored.floor_m2 == pytest.approx(8.37)
+
+
+def test_a_format_3_log():
+    log = read_logs([STORED / "format-3.csv"], labelled=False)
+    assert log.column_names[-6:] == ("task", "health", "uncertainty_mm", "guard", "battery_v", "battery_percent")
+    assert log.distances_mm[0, :4].tolist() == [1465, 1300, 1295, 1449] and not log.notes
+    assert poses_of(log)[0].tolist() == [1.674, 1.813, 49]
 
 
 def test_a_format_1_world_file():

@@ -14,10 +14,12 @@ from noctule.gcn.file import model_to_bytes, save_model
 from noctule.gcn.model import SteeringClass
 from tests.support.drives import write_log
 from tests.support.models import grown_model, random_model, random_rows
+from tests.support.picos import files_of
 from tools.pico_repl import enter_raw_repl, evaluate, execute, time_decisions, write_files
 
 MODEL = replace(random_model(main=(1,)), classes=tuple(map(SteeringClass, ("links", "früh 🦇", "'\"\\"))))
 USERS_MAIN = b"import time\nwhile True: time.sleep(1)\n"
+KEPT = {name: (Path(__file__).parents[2] / "stored/board-0.2" / name).read_bytes() for name in ("key.0", "plan.1")}
 
 
 @dataclass
@@ -43,6 +45,7 @@ def bench(pico_image, tmp_path_factory):
     bench = Bench(EmulatedPico(pico_image), open_endpoint(), tmp_path_factory.mktemp("pico"))
     enter_raw_repl(bench.pico)
     old = {"noctule_fw/build.py": b"BUILD = b'old'\n", "noctule_fw/gone.py": b"", "main_saved_1.py": b"older"}
+    old |= {f"noctule/{name}": data for name, data in KEPT.items()}
     write_files(bench.pico, {"main.py": USERS_MAIN, **old})
     bench.pico.send(b"\x02\x04")
     save_model(MODEL, bench.folder / "m.gcn")
@@ -74,10 +77,11 @@ def test_a_model_whose_wiring_outgrows_the_heap_is_refused_and_the_old_one_stays
     assert "already" in bench.noctule("flash", "m.gcn")[1]
 
 
-def test_mpremote_gets_in_and_the_owners_programs_are_kept(bench):
+def test_mpremote_gets_in_and_the_owners_programs_key_and_plan_are_kept(bench):
     code = "import os; print(open('main_saved_1.py').read(), open('main_saved_2.py').read(), os.listdir('noctule_fw'))"
     _, out, err = bench.run("mpremote", "connect", bench.endpoint.name, "exec", code)
     assert out.replace("\r", "").startswith(f"older {USERS_MAIN.decode()}") and "gone.py" not in out, err
+    assert {name: files_of(bench.pico)[f"/noctule/{name}"] for name in KEPT} == KEPT
 
 
 @pytest.fixture(scope="module")
