@@ -1,15 +1,17 @@
-"""The whole path with no hardware: evolve, score, draw, flash, drive, log, and go to another room."""
+"""The whole path with no hardware: evolve, score, draw, flash, drive, log, go to another room, and get back."""
 
 import math
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
+from typing import NamedTuple
 
 from noctule.driving.evolve import evolve_driver
 from noctule.driving.plot import draw_drive
 from noctule.driving.score import DrivingScore, score_driver
 from noctule.driving.settings import DriverSearch
 from noctule.driving.trace import trace_drive
+from noctule.emulation.hand import Hand
 from noctule.emulation.rig import Rig
 from noctule.emulation.virtual import VirtualRobot
 from noctule.files import together, write_whole
@@ -21,6 +23,7 @@ from noctule.plots.robot_map import draw_track
 from noctule.progress import progress_bar
 from noctule.robot.describing.template import parse_robot_toml, robot_toml
 from noctule.robot.running.drive import DriveTally, ModelHelm, drive
+from noctule.robot.running.session import Reading, Session
 from noctule.robot.running.trips import Journey, go
 from noctule.runs.folder import claim_results
 from noctule_sim.rooms.shapes import Point
@@ -34,6 +37,17 @@ HARDER_SUITE = "home"  # in clutter, any fair driver reaches almost every goal
 _WANDER_ROOMS = 200
 _GOAL_ROOMS = 1000
 _DRIVE_S = 30
+_PUT_DOWN_FACING_DEG = 130
+
+
+class Trip(NamedTuple):
+    place: str
+    """Where it was sent, or where it was put down."""
+    journey: Journey
+    found_s: float | None
+    """When its search ended, if it searched."""
+    miss_m: float
+    """How far from its goal it really ended."""
 
 
 @dataclass(frozen=True)
@@ -43,8 +57,8 @@ class Demo:
     seeking: DrivingScore
     seeking_in_homes: DrivingScore
     drive: DriveTally
-    place: str
-    journey: Journey
+    trip: Trip
+    way_home: Trip
     files: dict[str, Path]
 
 
@@ -61,7 +75,7 @@ def run_demo(
     logs = (out / f"drive-{number}.csv" for number in count(1))
     log = next(path for path in logs if not (path.exists() or path.with_suffix(".png").exists()))
     files = {"model": out / "driver.gcn", "picture": out / "wander.png", "log": log, "plot": log.with_suffix(".png")}
-    files |= {"home": out / "home.toml", "trip": out / "trip.png"}
+    files |= {"home": out / "home.toml", "trip": out / "trip.png", "found": out / "found.png"}
     names = [path.name for path in files.values()]
     claim_results(out, names, started=(out / "driver.gcn.run").exists(), resume=resume, force=force)
     with progress_bar("Evolving") as report:
@@ -84,19 +98,40 @@ def run_demo(
     flash(robot.port(), files["model"].read_bytes())
     tally = drive(connect(robot.port()), ModelHelm(), seconds=_DRIVE_S, log=log)
     plot_log(log, files["plot"])
-    return Demo(model, scores[0], scores[1], scores[2], tally, *_trip(files, seed), files)
+    return Demo(model, scores[0], scores[1], scores[2], tally, *_trips(files, seed), files)
 
 
 @together()
-def _trip(files: dict[str, Path], seed: int) -> tuple[str, Journey]:
-    """A second virtual robot, with a gyro, gets a home's plan and is sent to the place nearest its start."""
+def _trips(files: dict[str, Path], seed: int) -> tuple[Trip, Trip]:
+    """A second virtual robot, with a gyro, gets a home's plan and is sent to the place nearest its start. Then it is
+    carried to the farthest place, is not told so, and is sent home.
+    """
     home = WorldFile.of(draw_room(SUITES["home"], 0, seed=seed))
     write_whole(files["home"], home.text().encode())
-    place = min(home.places, key=lambda name: math.dist(home.places[name], home.start))
+    near, *_, far = sorted(home.places, key=lambda name: math.dist(home.places[name], home.start))
     built = parse_robot_toml(robot_toml(measured=True, gyro="mpu6050", encoders="slotted"))
-    rover, track = Rover(home.room(), built.robot, seed=seed, wander=True), list[Point]()
-    robot = VirtualRobot(Rig(built, rover))
+    rover = Rover(home.room(), built.robot, seed=seed, wander=True)
+    rig = Rig(built, rover)
+    robot = VirtualRobot(rig)
     flash(robot.port(), files["model"].read_bytes(), plan=plan_of(home))
-    journey = go(robot.port(), [place], watch=lambda session, reading: track.append(rover.pose[:2]))
-    draw_track(home.room(), track, f"From home to {place}", files["trip"])
-    return place, journey
+
+    def travel(place: str, goal: str, title: str, picture: Path) -> Trip:
+        track, searched_rows, found_s = list[Point](), 0, None
+
+        def watch(session: Session, reading: Reading) -> None:
+            nonlocal searched_rows, found_s
+            track.append(rover.pose[:2])
+            if reading.health == "lost":
+                searched_rows, found_s = len(track), reading.time_ms / 1000
+
+        with progress_bar(title):
+            journey = go(robot.port(), [goal], watch=watch)
+        draw_track(home.room(), track, title, picture, searched_rows)
+        return Trip(place, journey, found_s, math.dist(rover.pose[:2], home.places.get(goal, home.start)))
+
+    trip = travel(near, near, f"From home to the {near}", files["trip"])
+    hand = Hand(robot, rig, rover)
+    hand.carry(*home.places[far], _PUT_DOWN_FACING_DEG)
+    while not hand.is_free:
+        robot.run(100_000)
+    return trip, travel(far, "home", f"Carried to the {far}, and sent home", files["found"])

@@ -18,6 +18,8 @@ def test_the_demo_evolves_scores_draws_drives_and_keeps_earlier_logs(noctule, tm
     assert outcome.code == 0 and "hand-written rule" in outcome.out and "noctule init" in outcome.out
     assert "8 test rooms of home, seeking a goal" in outcome.out
     assert "sent it to the" in outcome.out and len(drawn["trip.png"].axes[0].lines[-1].get_xdata()) > 100
+    assert "without telling it where it was" in outcome.out and "It found itself after" in outcome.out
+    assert [line.get_label() for line in drawn["found.png"].axes[0].lines[-2:]] == ["searching", "on its way"]
     wander = trace_drive(load_model(tmp_path / "driver.gcn"), draw_room(SUITES["clutter"], 0), wander=True)
     assert any(np.array_equal(line.get_xydata(), wander.places_m) for line in drawn["wander.png"].axes[0].lines)
     assert len(read_logs([tmp_path / "drive-3.csv"], labelled=False).distances_mm) > 90

@@ -1,7 +1,7 @@
 """`noctule demo`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Context, Option
 
@@ -10,6 +10,9 @@ from noctule.cli.driving_output import print_driving_score
 from noctule.cli.flags import with_flags
 from noctule.cli.output import print_json
 from noctule.cli.resume import resumable
+
+if TYPE_CHECKING:
+    from noctule.demo import Trip
 
 
 @resumable("{out}/driver.gcn.run")
@@ -23,7 +26,7 @@ def demo(
     force: shared.ForceRun = False,
     as_json: shared.Json = False,
 ) -> None:
-    """Evolve, score, flash, drive, log and go to another room, with no hardware."""
+    """Evolve, score, flash, drive, log, go to another room and find the way back, with no hardware."""
     from noctule.demo import HARDER_SUITE, SUITE, run_demo
     from noctule.driving.settings import DriverSearch
     from noctule_sim.spec.settings import overridden
@@ -32,7 +35,8 @@ def demo(
     result = run_demo(out, settings, seed=seed, jobs=jobs, resume=resume, force=force)
     files, table_bytes = result.files, result.model.architecture.table_bytes
     if as_json:
-        logged = {"rows": result.drive.rows, "lost": result.drive.lost, "arrived": result.journey.arrived}
+        logged = {"rows": result.drive.rows, "lost": result.drive.lost, "arrived": result.trip.journey.arrived}
+        logged |= {"found_its_way_home": result.way_home.journey.arrived}
         others = {"wander": result.wandering.figures(), HARDER_SUITE: result.seeking_in_homes.figures()}
         print_json({"table_bytes": table_bytes, **result.seeking.figures(), **others, **logged})
         return
@@ -45,13 +49,10 @@ def demo(
         f"Flashed the virtual robot, drove it for {result.drive.seconds:.0f} s and logged {result.drive.rows:,} rows:"
     )
     print(f"see {files['log']} and {files['plot']}.")
-    ending = (
-        f"It arrived after {result.journey.seconds:.0f} s."
-        if result.journey.arrived
-        else with_flags(result.journey.reason)
-    )
-    print(f"Gave one with a gyro the plan in {files['home']}, and sent it to the {result.place}. {ending}")
-    print(f"See {files['trip']}.")
+    print(f"Gave one with a gyro the plan in {files['home']}, and sent it to the {result.trip.place}.")
+    print(f"{_ending(result.trip)} See {files['trip']}.")
+    print(f"Carried it to the {result.way_home.place} without telling it where it was, and sent it home.")
+    print(f"{_ending(result.way_home)} See {files['found']}.")
     print(
         "\nNext:\n"
         f"  noctule sim {files['model']} --suite flat --out drive.gif   watch it in a harder room\n"
@@ -59,3 +60,10 @@ def demo(
         "  noctule cockpit --virtual   drive and send the virtual robot in your browser\n"
         "  noctule init --board pico   wire a real one"
     )
+
+
+def _ending(trip: "Trip") -> str:
+    if not trip.journey.arrived:
+        return with_flags(trip.journey.reason)
+    found = f"found itself after {trip.found_s:.0f} s, and " if trip.found_s else ""
+    return f"It {found}arrived after {trip.journey.seconds:.0f} s. It really stood {trip.miss_m:.2f} m from its goal."

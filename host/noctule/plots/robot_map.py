@@ -70,9 +70,18 @@ def draw_exploration(fit: "Refit", path: Path) -> None:
     save_figure(heard.figure.figure, path)
 
 
-def draw_track(room: Room, track: Sequence[Point], title: str, path: Path) -> None:
+def draw_track(room: Room, track: Sequence[Point], title: str, path: Path, lost_points: int = 0) -> None:
+    """The robot did not know where it was for the first `lost_points`."""
     axes = new_figure(6.5, float(np.clip(6 * room.size[1] / room.size[0], 1.5, 7)) + 0.6).subplots()
     draw_room(axes, room)
-    axes.plot(*np.reshape(track, (-1, 2)).T, "o-", color=TRACK, markerfacecolor="white", markevery=[0], zorder=6)
+    points = np.reshape(track, (-1, 2))
+    for part, colour, label in (
+        (points[:lost_points], HEARD, "searching"),
+        (points[lost_points:], TRACK, "on its way"),
+    ):
+        if len(part):
+            axes.plot(*part.T, "o-", color=colour, markerfacecolor="white", markevery=[0], zorder=6, label=label)
+    if lost_points:
+        axes.figure.legend(loc="outside lower center", ncols=2, frameon=False)
     axes.set_title(title, fontsize=11)
     save_figure(axes.figure.figure, path)
