@@ -16,8 +16,8 @@ def main(tools: Path) -> None:
             subprocess.run(["micromamba", "create", "-qy", "-p", prefix, "-c", "conda-forge", "micropython"])
         else:
             print("Some tests need MicroPython's Unix port; install it, or micromamba.", file=sys.stderr)
-    if not shutil.which("chromium"):
-        print("The cockpit's tests need Chromium; install it, as with `apt-get install chromium`.", file=sys.stderr)
+    if not (shutil.which("chromium") and (shutil.which("firefox-esr") or shutil.which("firefox"))):
+        print("The cockpit's tests need two browsers; run `apt-get install chromium firefox-esr`.", file=sys.stderr)
     for image in (PICO, PICO_W):
         try:
             image.fetch()

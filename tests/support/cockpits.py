@@ -4,14 +4,24 @@ import json
 import socket
 import time
 from contextlib import contextmanager, suppress
+from functools import partial
 from threading import Event, Thread
 from urllib.parse import urlsplit
 
 from websockets.sync.client import connect
 
+from noctule.cockpit import jobs
 from noctule.cockpit.server import CockpitServer
 
 PATIENCE_S = 180  # the kernels may have to be compiled, on a busy machine
+HIDE = """hidden => {
+    Object.defineProperty(document, "hidden", { value: hidden, configurable: true });
+    document.dispatchEvent(new Event("visibilitychange"));
+}"""
+_ON_SCREEN = """([x, y]) => {
+    const point = new DOMPoint(x, -y).matrixTransform(document.querySelector(".floor > svg").getScreenCTM());
+    return [point.x, point.y];
+}"""
 
 
 @contextmanager
@@ -34,6 +44,15 @@ def serving(backend, **options):
         thread.join()
 
 
+def evolve_briefly(*arguments):
+    """`jobs.evolve` with a small search. It runs in the job's own process, so it changes nothing here."""
+    from noctule.driving import trial_drive
+    from noctule.learning import evolve
+
+    evolve.LogSearch, trial_drive.ROOMS = partial(evolve.LogSearch, generations=1, population=4, elites=1), 10
+    return jobs.evolve(*arguments)
+
+
 def until(condition):
     deadline_s = time.monotonic() + PATIENCE_S
     while not (value := condition()):
@@ -54,6 +73,16 @@ def ask(address, request, **arguments):
 
 def press(page, name):
     page.get_by_role("button", name=name, exact=True).click()
+
+
+def painted(page):
+    """A new size takes one frame to be noticed, and another to be drawn."""
+    page.evaluate("async () => { for (const _ of [1, 2, 3]) await new Promise(requestAnimationFrame) }")
+
+
+def spot(page, x_m, y_m):
+    painted(page)
+    return page.evaluate(_ON_SCREEN, [x_m, y_m])
 
 
 def middle(element):

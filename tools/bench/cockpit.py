@@ -45,7 +45,7 @@ fast.run()
 """
 _PROBES = """async () => {
     const link = await import("./link.js");
-    window.probe = { state: link.state, readings: 0, lost: 0, redraws: 0 };
+    window.probe = { state: link.state, call: link.call, readings: 0, lost: 0, redraws: 0 };
     for (const type of ["keydown", "keyup"]) {
         addEventListener(type, (event) => (probe.key_s = (performance.timeOrigin + event.timeStamp) / 1000), true);
     }
@@ -69,6 +69,15 @@ _TIMED_REQUEST = """async ([name, values]) => {
     await pause(1000);
     if (link.state.notice?.is_trouble) throw new Error(link.state.notice.text);
     return seconds;
+}"""
+
+_LONG_REQUEST = """async ([name, values]) => {
+    const link = await import("./link.js");
+    const pause = () => new Promise((resolve) => setTimeout(resolve, 100));
+    await (name.includes(".") ? fetch(name) : link.call(name, values));
+    do await pause();
+    while (!link.isConnected() || link.state.activity || link.state.job);
+    if (link.state.outcome?.look === "trouble") throw new Error(link.state.outcome.text);
 }"""
 
 
@@ -117,7 +126,7 @@ def _page(address: str) -> Iterator[Page]:
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=["--disable-gpu"])
         page = browser.new_page(viewport={"width": 1366, "height": 768})
-        page.goto(address)
+        page.goto(f"{address}#drive")
         page.wait_for_selector(".fan", timeout=0)
         page.evaluate(_PROBES)
         yield page
@@ -160,7 +169,7 @@ def keys() -> Rows:
         yield "Cockpit: from the first key, which arms, to its command", f"{delays_ms(2)[0]:.0f} ms"
         yield "From any later key to its command on the wire", _spread(delays_ms(_PRESSES))
         yield "From Esc to STOP on the wire", _spread([stop_ms() for _ in range(_STOPS)])
-        page.evaluate("import('./link.js').then((link) => link.call('evolve', { logs: [], name: 'a.gcn' }))")
+        page.evaluate("probe.call('evolve', { logs: [], name: 'a.gcn' })")
         while not page.evaluate("probe.state.job?.done"):
             time.sleep(0.5)
         delays = [stop_ms() for _ in range(_STOPS)]
@@ -171,6 +180,7 @@ def keys() -> Rows:
 def drawing() -> Rows:
     """Each redraw of the chart has every reading that has come."""
     with _cockpit(*_COMMAND, "--virtual") as (address, _), _page(address) as page:
+        page.get_by_text("Details").click()
         page.keyboard.press("m")
         counts = "[performance.now() / 1000, probe.readings, probe.lost, probe.redraws]"
         before = page.evaluate(counts)
@@ -200,7 +210,7 @@ def actions() -> Rows:
     small = WorldFile.of(draw_room(SUITES["home"], 0)).model_dump(mode="json")
     legs = [{"centre": [2 + x / 2, 2 + y / 2], "radius": 0.02} for x in range(44) for y in range(44)]
     large = {"size": [24, 24], "start": [1, 1], "heading_deg": 0, "pole": legs}
-    requests: list[tuple[str, str, dict[str, object]]] = [("flash", "", {"name": "default"}), ("check", "", {})]
+    requests: list[tuple[str, str, dict[str, object]]] = [("flash", "", {"name": "default"})]
     for size, world in ((", a flat", small), (f", {len(legs):,} poles", large)):
         named = {"name": "timed.toml"}
         requests += [
@@ -215,6 +225,39 @@ def actions() -> Rows:
         for name, size, values in requests:
             first_s, second_s = (page.evaluate(_TIMED_REQUEST, [name, values]) for _ in range(2))
             yield f"The page's `{name}`{size}", f"{first_s:.1f} s, then {second_s:.1f} s"
+
+
+def waits() -> Rows:
+    """The buttons that show a progress bar, with the virtual robot in real time, and the server's CPU time for each."""
+    with _cockpit(*_COMMAND, "--virtual") as (address, server), _page(address) as page:
+
+        def timed(title: str, name: str, /, **values: object) -> tuple[str, str]:
+            started_s, used_s = time.monotonic(), sum(server.cpu_times()[:4])
+            page.evaluate(_LONG_REQUEST, [name, values])
+            return (
+                title,
+                f"{time.monotonic() - started_s:.1f} s, with {sum(server.cpu_times()[:4]) - used_s:.1f} s of CPU time",
+            )
+
+        page.evaluate("probe.call('record', { name: 'a.csv' })")
+        for keys in [("w",), ("a",), ("w", "a"), ("w",), ("d",), ("w", "d")] * 2:
+            for key in keys:
+                page.keyboard.down(key)
+            time.sleep(_WATCH_S / 6)
+            for key in keys:
+                page.keyboard.up(key)
+        page.keyboard.press("Escape")
+        yield timed("Evolving from a drive of a minute, and comparing", "evolve", logs=["a.csv"], name="a.gcn")
+        yield timed("Comparing a model", "compare", name="a.gcn")
+        page.evaluate("probe.call('explore', { seconds: 480, name: 'a.toml', force: true })")
+        time.sleep(2 * _WATCH_S)
+        yield timed("Pausing an exploration after a minute", "stop")
+        yield timed("Writing robot.toml", "write_robot", board="pico", sonars=7, force=True)
+        yield timed("Drawing its wiring", "wiring.png")
+        yield timed("Checking the wiring", "check")
+        yield timed("The first power-on report", "report_on_board")
+        page.evaluate(_LONG_REQUEST, ["face_a_wall", {"force": True}])
+        yield timed("Measuring the wheels", "measure")
 
 
 def memory() -> Rows:
@@ -235,6 +278,7 @@ def memory() -> Rows:
                 size / 1e6 for size in (server.memory_info().rss, heap, sum(r.memory_info().rss for r in renderers))
             ]
 
+        page.get_by_text("Details").click()
         page.keyboard.press("r")
         before, started_s = megabytes_at(_WARM_UP_S), time.monotonic()
         growth = np.subtract(megabytes_at(_WARM_UP_S + 3600), before)
@@ -243,7 +287,7 @@ def memory() -> Rows:
 
 
 # The robot of `keys` runs on, so it is last.
-PARTS = {part.__name__: part for part in (start, drawing, actions, memory, keys)}
+PARTS = {part.__name__: part for part in (start, drawing, actions, waits, memory, keys)}
 
 
 def figures() -> Rows:

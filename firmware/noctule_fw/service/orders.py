@@ -6,6 +6,7 @@ import struct
 from noctule_fw import codes
 from noctule_fw.interfaces import Files
 from noctule_fw.link import protocol
+from noctule_fw.navigation.finding import layout as find
 from noctule_fw.navigation.finding.finder import guess_mm, guesses_left
 from noctule_fw.navigation.map import layout as chart
 from noctule_fw.navigation.map import plan_file
@@ -61,8 +62,8 @@ def read(navigator: Navigator, files: Files, item: int, at: int) -> bytes:
     if item == protocol.HAZARDS:
         return bytes(navigator.hazards)[at : at + protocol.MAX_PAYLOAD_BYTES]
     if item == protocol.GUESSES:
-        ranks = range(guesses_left(nav))
-        return b"".join([struct.pack("<H", cell_at(nav, guess_mm(nav, at, 0), guess_mm(nav, at, 1))) for at in ranks])
+        cells = [cell_at(nav, guess_mm(nav, at, 0), guess_mm(nav, at, 1)) for at in range(guesses_left(nav))]
+        return b"".join([struct.pack("<H", cell) for cell in cells + [nav[find.NEXT_CELL]]])
     if item == protocol.ROUTE:
         left = nav[chart.ROUTE_CELLS]
         count = min(left, chart.MAX_ROUTE)

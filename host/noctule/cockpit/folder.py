@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -13,13 +12,16 @@ from noctule.errors import BadInput
 from noctule_sim.spec.text import decode
 
 ROBOT_FILE = "robot.toml"
-SUFFIXES = {"log": (".csv", ".log"), "model": (".gcn",), "world": (".toml",)}
+SUFFIXES = {"log": (".csv", ".log"), "model": (".gcn",), "world": (".toml",), "program": (".py",)}
 _MOST_FILES = 500
 _LONGEST_NAME = 120
 _PLAIN_NAME = re.compile(r"[^./\\:\0-\x1f\ud800-\udfff][^/\\:\0-\x1f\ud800-\udfff]*")
-_WORLD_KEY = re.compile(r"(?m)^\s*start\s*=")
-_GLANCE_BYTES = 8192
+SIGNS = {"world": re.compile(r"(?m)^\s*start\s*="), "program": re.compile(r"(?m)^\W*(async\s+)?def\s+main\s*\(\s*\w")}
+"""Other files have these suffixes too. One with a mistake keeps its sign, so it is listed and can say what that is."""
+_TIME = re.compile(r"(?m)^(\d{1,12})[,;\t]")
+_GLANCE_BYTES, _LOG_HEAD_BYTES = 64_000, 2000
 _LARGEST_MODEL_BYTES = 4 << 20
+READY_MODELS = sorted(PRETRAINED_MODEL.parent.glob("*.gcn"))
 
 
 class WorkFolder:
@@ -39,42 +41,77 @@ class WorkFolder:
             raise BadInput(f"{name} is a link out of the working folder; copy the file in.")
         return path
 
-    def existing(self, name: str, kind: str) -> Path:
+    def entry(self, name: str) -> Values:
+        """Of a log, a model, a world or a program. No other file is a page's business."""
+        kind = next((kind for kind, suffixes in SUFFIXES.items() if Path(name).suffix.lower() in suffixes), None)
         if not (path := self.file(name, kind)).is_file():
             raise BadInput(f"There is no {name} in the working folder; it may have been moved.")
+        size = (facts := path.stat()).st_size
+        if not kind or (seen := _glance(path, kind, size, facts.st_mtime_ns)) is None:
+            raise BadInput(f"{name} is there, and is no {kind or 'file of a robot'}; give another name.")
+        return {"name": name, "kind": kind, "bytes": size, "modified": facts.st_mtime, **seen}
+
+    def existing(self, name: str, kind: str) -> Path:
+        path = self.file(name, kind)
+        self.entry(name)
         return path
 
     def listing(self) -> list[Values]:
         """The newest first."""
-        return sorted(self._entries(), key=lambda entry: -entry["modified"])[:_MOST_FILES]
+        entries = []
+        for name in os.listdir(self.path):
+            with suppress(BadInput, OSError):
+                entries.append(self.entry(name))
+        return sorted(entries, key=lambda entry: -entry["modified"])[:_MOST_FILES]
 
     def free_name(self, stem: str, suffix: str) -> str:
-        """Past the highest number that is taken, also by the run of an evolution that was cancelled."""
+        """Past the highest number that is taken, also by the run of an evolution."""
         taken = (re.match(rf"{stem}-(\d{{1,9}})\.", name, re.IGNORECASE) for name in os.listdir(self.path))
         return f"{stem}-{max((int(found[1]) for found in taken if found), default=0) + 1}{suffix}"
 
-    def find_model(self, checksum: bytes) -> tuple[str, bytes] | None:
-        """The name and the bytes of a model that ends in `checksum`."""
-        own = [self.path / entry["name"] for entry in self.listing() if entry["kind"] == "model"]
-        for path in (*own, *PRETRAINED_MODEL.parent.glob("*.gcn")):
+    def find_model(self, checksum: int) -> bytes | None:
+        """Here, or among the ready ones."""
+        own = [self.path / entry["name"] for entry in self.listing() if entry.get("checksum") == checksum]
+        for path in (*own, *READY_MODELS):
             with suppress(OSError):
-                if path.stat().st_size <= _LARGEST_MODEL_BYTES and (data := path.read_bytes()).endswith(checksum):
-                    return path.name if path in own else "default", data
+                if path.stat().st_size <= _LARGEST_MODEL_BYTES and checksum_of(data := path.read_bytes()) == checksum:
+                    return data
         return None
 
-    def _entries(self) -> Iterator[Values]:
-        kinds = {suffix: kind for kind, suffixes in SUFFIXES.items() for suffix in suffixes}
-        for name in os.listdir(self.path):
-            with suppress(BadInput, OSError):
-                if kind := kinds.get(Path(name).suffix.lower()):
-                    path = self.existing(name, kind)
-                    facts = path.stat()
-                    if kind != "world" or _is_world(path, facts.st_mtime_ns):
-                        yield {"name": name, "kind": kind, "bytes": facts.st_size, "modified": facts.st_mtime}
+    def rename(self, name: str, new_name: str) -> None:
+        """A model's run goes with it."""
+        kind = self.entry(name)["kind"]
+        old, new = self.file(name), self.file(new_name, kind)
+        if os.path.lexists(new) and not (name.lower() == new_name.lower() and new.samefile(old)):
+            raise BadInput(f"{new_name} is there already; give another name.")
+        old.rename(new)
+        if run_of(old).is_dir() and not os.path.lexists(run_of(new)):
+            run_of(old).rename(run_of(new))
 
 
-@lru_cache(_MOST_FILES)
-def _is_world(path: Path, modified_ns: int) -> bool:
-    """At a glance, so that one with a mistake is still listed and can say what that is."""
+def run_of(model: Path) -> Path:
+    return Path(f"{model}.run")
+
+
+def checksum_of(model_file: bytes) -> int:
+    """As a board tells it. Pages know a model by this, whatever its file is called."""
+    return int.from_bytes(model_file[-4:], "little")
+
+
+@lru_cache(2 * _MOST_FILES)
+def _glance(path: Path, kind: str, size: int, modified_ns: int) -> Values | None:
+    """What the file's two ends tell, or None if it is not of this kind."""
     with path.open("rb") as file:
-        return bool(_WORLD_KEY.search(decode(file.read(_GLANCE_BYTES))))
+        head = file.read(_GLANCE_BYTES)
+        file.seek(max(0, size - _GLANCE_BYTES // 8))
+        tail = file.read(_GLANCE_BYTES)
+    if kind == "model":
+        return {"checksum": checksum_of(tail)}
+    if kind in SIGNS:
+        return {} if SIGNS[kind].search(decode(head)) else None
+    first, last = (
+        _TIME.search(text := decode(head[:_LOG_HEAD_BYTES])),
+        _TIME.findall(tail.replace(b"\0", b"").decode("latin-1")),
+    )
+    is_timed = first and last and text.lstrip('\ufeff"').startswith("time_ms")
+    return {"seconds": (int(last[-1]) - int(first[1])) / 1000} if first and is_timed else {}

@@ -12,14 +12,17 @@ from pathlib import Path
 from threading import Event
 from typing import TYPE_CHECKING, TypeVar, cast
 
+from noctule.cockpit.folder import checksum_of
 from noctule.cockpit.state import Values
+from noctule.cockpit.wording import for_a_page
 from noctule.errors import BadInput, Failure
 from noctule.progress import Report
 
 if TYPE_CHECKING:
     from noctule_sim.spec.robot import Robot
 
-_BASELINES = {"rule": "Hand-written rule", "straight": "Straight on, guard only"}
+_BASELINES = ("rule", "straight")
+_FIGURES = ("collision_rate", "cells_visited", "blocked_share")
 _Result = TypeVar("_Result")
 _POLL_S = 0.05
 _NICENESS = 5
@@ -67,14 +70,14 @@ def _work(work: Callable[[Report], object], writer: Pipe) -> None:
 
 
 def evolve(logs: Sequence[Path], out: Path, robot: "Robot", on_board: bytes | None, report: Report) -> Values:
-    """From `logs`, or with none in the simulator. Gives the figures of `compare`, and those of the validation."""
+    """From `logs`, or with none in the simulator. Gives what `compare` does, and the figures of the validation."""
     from noctule.driving.evolve import evolve_driver
     from noctule.driving.settings import DriverSearch
     from noctule.learning.evolve import evolve_from_log
     from noctule.logs.log import read_logs
 
     def evolving(done: int, total: int, status: str) -> None:
-        report(done, total, f"Evolving: {status}")
+        report(done, total, "Evolving")
 
     if not logs:
         evolve_driver(robot.hearing(DriverSearch.quick()), robot, jobs=_spare_cores(), out=out, report=evolving)
@@ -82,30 +85,33 @@ def evolve(logs: Sequence[Path], out: Path, robot: "Robot", on_board: bytes | No
     log = read_logs(logs)
     report(0, 0, f"Learning from {len(log.labels):,} examples")
     evolved = evolve_from_log(log, jobs=_spare_cores(), out=out, report=evolving)
-    figures = compare(out, robot, on_board, report)
-    return figures | {"validation": evolved.validation.figures(), "notes": [*evolved.notes, *figures["notes"]]}
+    found = compare(out, robot, on_board, report)
+    notes = [*map(for_a_page, evolved.notes), *found["notes"]]
+    return found | {"validation": evolved.validation.figures(), "notes": notes}
 
 
 def compare(path: Path, robot: "Robot", on_board: bytes | None, report: Report) -> Values:
-    """Wandering in the same simulated rooms: this model, the board's, and the baselines."""
+    """This model, the board's and the baselines wander in the same simulated rooms. Models go by their checksums."""
     from noctule.driving.drivers.model_driver import model_driver
     from noctule.driving.score import score_driver
-    from noctule.driving.trial_drive import ROOMS, SUITE
+    from noctule.driving.trial_drive import ROOMS, SUITE, shortcomings
     from noctule.gcn.file import load_model, model_from_bytes
 
     report(0, 0, f"Driving in {ROOMS} simulated flats")
-    models = {path.name: load_model(path)} | ({"On the board": model_from_bytes(on_board)} if on_board else {})
-    found: Values = {"model": path.name, "rooms": ROOMS, "validation": None, "drivers": [], "notes": []}
+    own, checksum = load_model(path), checksum_of(path.read_bytes())
+    found: Values = {"name": path.name, "checksum": checksum, "validation": None, "scores": {}, "notes": []}
     try:
-        drivers = {name: model_driver(model, robot) for name, model in models.items()}
+        drivers = {str(checksum): model_driver(own, robot)}
     except BadInput as error:
-        return found | {"notes": [f"It was not tried in the simulator. {error}"]}
-    score = score_driver(drivers, SUITE, ROOMS, robot=robot, wander=True, baselines=[*_BASELINES], jobs=_spare_cores())
+        return found | {"notes": [for_a_page(f"It was not tried in the simulator. {error}")]}
+    with suppress(BadInput):  # robot.toml may have other sonars than the board by now
+        drivers |= {str(checksum_of(on_board)): model_driver(model_from_bytes(on_board), robot)} if on_board else {}
+    score = score_driver(drivers, SUITE, ROOMS, robot=robot, wander=True, baselines=_BASELINES, jobs=_spare_cores())
     figures = score.figures()
-    rows = figures.get("models", {path.name: figures}) | figures["baselines"]
-    keys = ("collision_rate", "cells_visited", "blocked_share")
-    shown = [{"name": _BASELINES.get(name, name), **{key: row[key] for key in keys}} for name, row in rows.items()]
-    return found | {"drivers": shown}
+    for name, row in (figures.get("models", {str(checksum): figures}) | figures["baselines"]).items():
+        faults = shortcomings(row | {"baselines": figures["baselines"]})
+        found["scores"][name] = {key: row[key] for key in _FIGURES} | {"rooms": ROOMS, "shortcomings": faults}
+    return found
 
 
 def fit_plan(picture: bytes, name: str, width_m: float, robot: "Robot", report: Report) -> Values:
@@ -122,7 +128,8 @@ def fit_plan(picture: bytes, name: str, width_m: float, robot: "Robot", report: 
     shown.thumbnail((_MOST_PIXELS, _MOST_PIXELS))
     shown.save(data, "JPEG", quality=85)
     address = "data:image/jpeg;base64," + base64.b64encode(data.getvalue()).decode()
-    return {"world": fit.world.model_dump(mode="json"), "picture": address, "doubts": fit.doubts("the picture")}
+    doubts = [*map(for_a_page, fit.doubts("the picture"))]
+    return {"world": fit.world.model_dump(mode="json"), "picture": address, "doubts": doubts}
 
 
 def _spare_cores() -> int:

@@ -12,7 +12,7 @@ from threading import RLock
 from typing import BinaryIO
 
 from noctule.cockpit.folder import WorkFolder
-from noctule.cockpit.state import PageState
+from noctule.cockpit.state import PageState, Values
 from noctule.errors import BadInput
 from noctule.files import write_whole
 from noctule.robot.running.recording import Recording
@@ -29,14 +29,19 @@ def by_direction(angles_deg: Iterable[float]) -> list[int]:
     return [counts[direction] for direction in range(len(_EDGES_DEG) + 1)]
 
 
-def examples_in(path: Path) -> list[int]:
-    """Of the rows that `evolve` would learn from."""
+def examples_in(path: Path) -> Values:
+    """Of the rows that `evolve` would learn from. It takes only logs whose `sonars` are equal."""
     from noctule.logs.log import read_logs
     from noctule.logs.names import label_numbers
 
     with _READING:
-        angles_deg = label_numbers(read_logs([path]).labels.tolist())
-    return by_direction(filter(math.isfinite, angles_deg))
+        log = read_logs([path])
+    angles_deg = filter(math.isfinite, label_numbers(log.labels.tolist()))
+    return {"examples": by_direction(angles_deg), "sonars": _sonars_key(log.sensors)}
+
+
+def _sonars_key(sonars: Iterable[tuple[str, int | None]]) -> str:
+    return " ".join(f"{name.casefold()}@{angle_deg}" for name, angle_deg in sonars)
 
 
 class Recorder:
@@ -44,7 +49,7 @@ class Recorder:
         self._state, self._folder, self._lock = state, folder, RLock()
         self._written: BinaryIO
         self._recording: Recording | None = None
-        self._name, self._started_ms, self._examples = "", 0, by_direction([])
+        self._name, self._sonars, self._started_ms, self._examples = "", "", 0, by_direction([])
 
     def start(self, path: Path, session: Session) -> None:
         with self._lock:
@@ -54,7 +59,7 @@ class Recorder:
                 path, session.sonars, has_pose=session.has_gyro, has_battery=session.has_battery
             )
             self._written = path.open("rb")  # an open file can still be read after it is deleted
-            self._name, self._examples = path.name, by_direction([])
+            self._name, self._sonars, self._examples = path.name, _sonars_key(session.sonars), by_direction([])
             self._publish(0)
 
     def add(self, reading: Reading) -> None:
@@ -103,4 +108,5 @@ class Recorder:
         return f"{path.name} was removed during the recording, so its {rows:,} rows were written anew to {free.name}."
 
     def _publish(self, time_ms: int) -> None:
-        self._state.update(recording={"name": self._name, "seconds": time_ms // 1000, "examples": self._examples})
+        counted = {"examples": self._examples, "sonars": self._sonars}
+        self._state.update(recording={"name": self._name, "seconds": time_ms // 1000, **counted})

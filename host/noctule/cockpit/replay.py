@@ -8,10 +8,12 @@ import numpy as np
 from noctule.cockpit.state import Values
 from noctule.errors import BadInput
 from noctule.logs.log import LogFormat, log_from_table, open_table, own_sensor_columns
+from noctule.logs.table import Column
 from noctule_fw.control.state import NO_ECHO_MM
 
 _MOST_ROWS = 20_000  # ten minutes; a longer log is thinned
 _COLUMNS = ("time_ms", "steer_deg", "turned_deg", "moving", "overridden", "x_m", "y_m", "heading_deg")
+_TEXTS = ("decision", "guard")
 
 
 def replay_of(path: Path) -> Values:
@@ -24,13 +26,18 @@ def replay_of(path: Path) -> Values:
     rows = log.positions()[::step]
     numbers = {name: table.numbers(headed[name], "a number")[rows] for name in _COLUMNS if name in headed}
     statuses = [headed.get(f"{sensor.name}_status") for sensor in log.sensors]
+    texts = {name: _texts(headed[name], rows) for name in _TEXTS if name in headed}
     return {
         "name": path.name,
         "sonars": [sensor._asdict() for sensor in log.sensors],
         "distances_mm": _with_gaps(log.distances_mm[::step].T, log.distances_mm[::step].T == NO_ECHO_MM),
-        "statuses": [column and np.array(column.texts, object)[column.codes[rows]].tolist() for column in statuses],
-        "columns": {name: _with_gaps(values, ~np.isfinite(values)) for name, values in numbers.items()},
+        "statuses": [column and _texts(column, rows) for column in statuses],
+        "columns": {name: _with_gaps(values, ~np.isfinite(values)) for name, values in numbers.items()} | texts,
     }
+
+
+def _texts(column: Column, rows: np.ndarray) -> object:
+    return np.array(column.texts, object)[column.codes[rows]].tolist()
 
 
 def _with_gaps(values: np.ndarray, is_gap: np.ndarray) -> object:

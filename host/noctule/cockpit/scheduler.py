@@ -30,7 +30,7 @@ class Activity:
     steer_deg: float | None = None
     """The page's keys or stick. None is let go."""
     ended: str | None = None
-    """Why, or "" for no reason worth telling."""
+    """What follows "because", or "" if it was idle anyway."""
 
     @property
     def moves(self) -> bool:
@@ -43,14 +43,14 @@ class Activity:
     def life_s(self, now_s: float) -> float:
         """What is left of the lease. Raises Ended if the activity is over."""
         if now_s >= self.until_s:
-            self.end("" if self.is_idle else "Stopped, because the page fell silent.")
+            self.end("its page fell silent")
         if self.ended is not None:
             raise Ended
         return self.until_s - now_s
 
     def end(self, reason: str) -> None:
         if self.ended is None:
-            self.ended = reason
+            self.ended = "" if self.is_idle else reason
 
 
 class Scheduler:
@@ -79,7 +79,7 @@ class Scheduler:
                     other.steer_deg = activity.steer_deg
                     return
             for other in self._activities():
-                other.end("")
+                other.end("you took over")
             self._waiting = activity
 
     def heartbeat(self, page: str, stamp_s: float, steer_deg: float | None) -> None:
@@ -95,12 +95,12 @@ class Scheduler:
         with self._lock:
             for activity in self._activities():
                 if activity.page == page and activity.moves:
-                    activity.end("" if activity.is_idle else reason)
+                    activity.end(reason)
 
     def stop(self) -> None:
         with self._lock:
             for activity in self._activities():
-                activity.end("")
+                activity.end("STOP was pressed")
             self.wants_stop.set()
 
     def take(self) -> Activity | None:

@@ -18,10 +18,12 @@ from noctule.cockpit import jobs
 from noctule.cockpit.access import LOOPBACK, AccessCheck, lan_addresses
 from noctule.cockpit.backend import Backend
 from noctule.cockpit.connection import EXPECTED, sentence_of
+from noctule.cockpit.describing import wiring_picture
 from noctule.cockpit.folder import SUFFIXES
 from noctule.cockpit.websocket import serve_page
 from noctule.errors import BadInput
 from noctule.progress import silent
+from noctule_sim.spec.toml_file import read_toml
 
 MAX_UPLOAD_BYTES = 20 << 20
 _MAX_MESSAGE_BYTES = 4 << 20  # a world at its limit of shapes
@@ -78,6 +80,9 @@ def _app(backend: Backend, token: str) -> Starlette:
 
         return JSONResponse(replay_of(backend.folder.existing(request.path_params["name"], "log")))
 
+    def wiring(request: Request) -> Response:
+        return Response(wiring_picture(read_toml(backend.robot_path)), media_type="image/png")
+
     async def fit_plan(request: Request) -> Response:
         name, picture = request.query_params.get("name", "The picture")[:120], bytearray()
         try:
@@ -104,6 +109,7 @@ def _app(backend: Backend, token: str) -> Starlette:
         WebSocketRoute("/socket", partial(serve_page, backend)),
         Route("/files/{kind}/{name}", download),
         Route("/replay/{name}", replay),
+        Route("/wiring.png", wiring),
         Route("/plan", fit_plan, methods=["POST"]),
         Route("/stop", stop, methods=["POST"]),
         Mount("/", StaticFiles(directory=_PAGE, html=True)),

@@ -1,14 +1,38 @@
 """What every page shows. The server keeps it all, so a reload or a second tab is never out of step."""
 
+import math
+import time
 from collections import deque
 from collections.abc import Callable
 from itertools import count, islice
 from threading import Lock
 from typing import Any
 
+from noctule.cockpit.wording import for_a_page
+
 _KEPT_FRAMES = 400  # enough to fill a new page's chart; a page that is farther behind skips the rest
 
 Values = dict[str, Any]
+
+
+class Pace:
+    """Works out when some work will end, by `time.monotonic`: from its steps, and until those tell, from `usual_s`."""
+
+    def __init__(self, usual_s: float = math.inf) -> None:
+        self._ends_s = time.monotonic() + usual_s
+        self._first_s, self._first, self._done, self._total = 0.0, 0, 0, -1
+
+    def shown(self, done: int, total: int, status: str, left_s: float | None = None) -> Values:
+        """A `Report`, for a page. Work that knows better than its steps gives `left_s`."""
+        now_s = time.monotonic()
+        if total != self._total or done < self._done:  # a new stage
+            self._first_s, self._first = now_s, done
+        elif done > max(self._done, self._first + 1):
+            self._ends_s = now_s + (total - done) * (now_s - self._first_s) / (done - self._first)
+        self._done, self._total = done, total
+        self._ends_s = self._ends_s if left_s is None else now_s + left_s
+        ends_s = round(self._ends_s) if self._ends_s < math.inf else None
+        return {"done": done, "total": total, "status": status, "ends_s": ends_s}
 
 
 class PageState:
@@ -30,7 +54,7 @@ class PageState:
             self._call_listeners()
 
     def notify(self, sentence: str, *, is_trouble: bool = False) -> None:
-        self.update(notice={"number": next(self._notices), "text": sentence, "is_trouble": is_trouble})
+        self.update(notice={"number": next(self._notices), "text": for_a_page(sentence), "is_trouble": is_trouble})
 
     def add(self, frame: Values) -> None:
         with self._lock:

@@ -4,6 +4,7 @@ import time
 from contextlib import suppress
 from typing import Any
 
+from noctule.emulation.hand import Hand
 from noctule.emulation.rig import Rig
 from noctule.emulation.stepped import SteppedPort
 from noctule.emulation.virtual import VirtualRobot
@@ -23,8 +24,8 @@ BEFORE_A_WALL = WorldFile(size=(3.1, 3.0), start=(2.5, 1.3), heading_deg=0)
 
 
 def example_robot() -> str:
-    """It has the optional parts that help it to find its way."""
-    text = robot_toml(bumpers=True, encoders="slotted", gyro="mpu6050", measured=True)
+    """It has the optional parts that help it to find its way, and measures its battery."""
+    text = robot_toml(bumpers=True, encoders="slotted", gyro="mpu6050", battery=True, measured=True)
     return text.replace("[board.motors]\n", "[board.motors]\nvirtual = true\n")
 
 
@@ -32,6 +33,12 @@ def example_home() -> WorldFile:
     from noctule_sim.rooms.suites import SUITES, draw_room
 
     return WorldFile.of(draw_room(SUITES["home"], _EXAMPLE_HOME, seed=0))
+
+
+def suits(model_file: bytes, built: RobotFile) -> bool:
+    """Whether the robot has every sonar that the model listens to."""
+    around = {angle_deg % 360 for angle_deg in built.robot.angles_deg}
+    return {(angle_deg or 0) % 360 for _, angle_deg in model_from_bytes(model_file).sensors} <= around
 
 
 class VirtualHome:
@@ -47,11 +54,11 @@ class VirtualHome:
         self.shown = {"name": name, "world": world.model_dump(mode="json")}
         self._rover = Rover(world.checked_room(name or "This home", built.robot), built.robot, wander=True)
         self._rover.ping(0)  # compiles now, and not in the first slot
-        self.robot = VirtualRobot(Rig(built, self._rover))
+        self.robot = VirtualRobot(rig := Rig(built, self._rover))
+        self.hand = Hand(self.robot, rig, self._rover)
         self._due_s = time.monotonic()
-        around = {angle_deg % 360 for angle_deg in built.robot.angles_deg}
-        if not (model_file and {(angle or 0) % 360 for _, angle in model_from_bytes(model_file).sensors} <= around):
-            model_file = ready_model(around).read_bytes()
+        if not (model_file and suits(model_file, built)):
+            model_file = ready_model(built.robot.angles_deg).read_bytes()
         flash(self.robot.port(), model_file, self.config_of(built))
         if built.robot.parts.gyro:
             with suppress(BadInput):  # a world that is too big for a plan can still be driven in

@@ -3,6 +3,7 @@
 import asyncio
 import inspect
 import json
+import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
@@ -10,29 +11,13 @@ from functools import partial
 from pydantic import ConfigDict, ValidationError, validate_call
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
+from noctule.cockpit.access import LOOPBACK
 from noctule.cockpit.actions import Actions, Question
 from noctule.cockpit.backend import Backend
 from noctule.cockpit.connection import sentence_of
 from noctule.cockpit.state import Values
 from noctule.errors import BadInput
-from noctule.outcomes import Cure, reworded
 
-CURES = {
-    Cure.SAY_WHERE: "press “It was moved…” in Go",
-    Cure.SAY_FACING: "put it at its home, and press “It was moved…” in Go",
-    Cure.ADD_GYRO: "add one to robot.toml, and press Flash in Set up",
-    Cure.ADD_SERVO: "add one in Set up, and press Flash there",
-    Cure.SEND_PLAN: "send it one, or let it explore, in Go",
-    Cure.MEASURE: "measure the wheels in Set up",
-    Cure.CHECK: "the check in Set up tells which wire to look at",
-    Cure.CLEAR_FAULT: "the check in Set up shows it, and can clear it",
-    Cure.FLASH: "press Flash in Set up",
-    Cure.STOP: "press STOP",
-    Cure.FLASH_ROBOT: "describe the robot in Set up, and press Flash there",
-    Cure.FLASH_DEFAULT: "flash the default model in Teach",
-    Cure.DROP_MARKS: "try again, and agree to that",
-    Cure.MOVE_PLACE: "try again, and agree to move it",
-}
 _STAMP_EVERY_S = 0.08  # while no readings come
 _REQUESTS: dict[str, Callable[..., object]] = {
     name: validate_call(config=ConfigDict(allow_inf_nan=False))(method)
@@ -44,7 +29,8 @@ _REQUESTS: dict[str, Callable[..., object]] = {
 async def serve_page(backend: Backend, socket: WebSocket) -> None:
     """A request is [number, name, arguments]. It is answered unless its number is 0."""
     await socket.accept()
-    actions, answers, has_changes = Actions(backend), list[Values](), asyncio.Event()
+    actions = Actions(backend, is_local=bool(socket.client and socket.client.host == LOOPBACK))
+    answers, has_changes = list[Values](), asyncio.Event()
     listener = partial(asyncio.get_running_loop().call_soon_threadsafe, has_changes.set)
     tasks = set[asyncio.Task[None]]()
 
@@ -67,11 +53,12 @@ async def serve_page(backend: Backend, socket: WebSocket) -> None:
                 message = {
                     "page": actions.page,
                     "stamp_s": backend.connection.time_s(),
+                    "clock_s": time.monotonic(),
                     **changes(),
                     "answers": answers[:],
                 }
                 answers.clear()
-                await socket.send_text(reworded(json.dumps(message, separators=(",", ":")), CURES))
+                await socket.send_text(json.dumps(message, separators=(",", ":")))
                 with suppress(TimeoutError):
                     await asyncio.wait_for(has_changes.wait(), _STAMP_EVERY_S)
 
@@ -101,7 +88,7 @@ async def serve_page(backend: Backend, socket: WebSocket) -> None:
 
 def _refusal(error: Exception) -> Values:
     if isinstance(error, Question):
-        return {"error": str(error), "question": {"title": error.title, "verb": error.verb}}
+        return {"error": sentence_of(error), "question": {"title": error.title, "verb": error.verb}}
     if isinstance(error, ValidationError):
         problem = error.errors()[0]
         return {"error": f"{'.'.join(map(str, problem['loc']))} is wrong: {problem['msg']}."}

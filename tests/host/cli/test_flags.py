@@ -9,7 +9,7 @@ import noctule_fw
 import noctule_sim
 from noctule.cli import flags
 from noctule.cli.flags import with_flags
-from noctule.cockpit import websocket
+from noctule.cockpit import wording
 from noctule.outcomes import Cure
 
 
@@ -41,10 +41,10 @@ def test_the_library_names_no_flag(package):
     assert named == []
 
 
-@pytest.mark.parametrize("cures", [flags.CURES, websocket.CURES], ids=["command line", "page"])
+@pytest.mark.parametrize("cures", [flags.CURES, wording.CURES], ids=["command line", "page"])
 def test_each_interface_has_its_own_words_for_every_cure(cures):
     assert set(cures) == set(Cure) and not any(one in other for one in Cure for other in Cure if one != other)
 
 
 def test_the_page_names_no_command_flag_or_argument():
-    assert not [words for words in websocket.CURES.values() if "`" in words or "--" in words]
+    assert not [words for words in wording.CURES.values() if "`" in words or "--" in words]

@@ -1,5 +1,6 @@
 """The virtual robot waits for a slow browser, so no test depends on how busy the machine is."""
 
+import os
 import shutil
 import time
 from contextlib import ExitStack, contextmanager
@@ -18,9 +19,9 @@ from tests.support.homes import FLAT_TEXT
 
 SPEED, IDLE_SPEED = 20, 0.3
 AHEAD_S = 0.2  # of the last stamp that each page has answered
-
-
-FEWER_FRAMES = "requestAnimationFrame = (draw) => setTimeout(draw, 120)"  # painting is most of these tests' cost
+OPTIONS = {}
+# Painting is most of these tests' cost, so it is rare while the robot's readings keep coming.
+FEWER_FRAMES = "frameMs = 120; requestAnimationFrame = (draw) => setTimeout(draw, frameMs)"
 
 
 class Cockpit:
@@ -44,8 +45,8 @@ class Cockpit:
             self.speeds_mm_s = hardware.rig.wheel_speeds_mm_s(hardware.levels.__getitem__)
             self.turned_at_s = home.time_us / 1e6 if any(self.speeds_mm_s) else self.turned_at_s
 
-        def note_page(actions, backend):
-            greet(actions, backend)
+        def note_page(actions, backend, **options):
+            greet(actions, backend, **options)
             self._stamps_s = self._stamps_s | {actions.page: backend.connection.time_s()}
 
         def note_heartbeat(scheduler, page, stamp_s, steer_deg):
@@ -74,6 +75,13 @@ class Cockpit:
     @property
     def time_s(self):
         return self.home.time_us / 1e6
+
+    def state(self, section):
+        return self.backend.state.sections.get(section)
+
+    def write(self, name, data, age_s=0):
+        (path := self.folder / name).write_bytes(data.encode() if isinstance(data, str) else data)
+        os.utime(path, (time.time() - age_s,) * 2)
 
     def run_for(self, seconds):
         self._hurry_until_s = end_s = self.time_s + seconds
@@ -107,8 +115,8 @@ class Cockpit:
 def cockpit(tmp_path, monkeypatch):
     (folder := tmp_path / "work").mkdir()
     cockpit = Cockpit(folder, monkeypatch)
-    with serving(cockpit.backend) as server:
-        cockpit.address = server.address
+    with serving(cockpit.backend, **OPTIONS) as server:
+        cockpit.server, cockpit.address = server, server.address
         until(lambda: cockpit.backend.state.sections.get("link", {}).get("state") == "connected")
         yield cockpit
         cockpit.is_patient = cockpit.is_paused = False

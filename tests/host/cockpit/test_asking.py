@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from noctule_sim.rooms.world_file import read_world
-from tests.support.cockpits import ask, press, until
+from tests.support.cockpits import ask, painted, press, until
 from tests.support.homes import changed
 
 WOULD_ASK_TO_LEAVE = "!dispatchEvent(new Event('beforeunload', { cancelable: true }))"
@@ -21,17 +21,25 @@ def name_this_spot(page, name):
     page.get_by_role("textbox", name="Name").fill(name)
 
 
+def choose_plan(page, name):
+    painted(page)
+    press(page, "Send a plan…")
+    page.get_by_label("World file").select_option(name)
+
+
 def test_places_are_moved_or_forgotten_only_after_a_question_that_names_them(cockpit, open_page):
     page, connection, home = open_page("go"), cockpit.backend.connection, cockpit.home
     name_this_spot(page, "<b>sofa")
     press(page, "Add the place")
-    places = until(lambda: connection.whereabouts.marks and connection.whereabouts.places)
+    places = until(lambda: connection.map.where.marks and connection.map.where.places)
     name_this_spot(page, "KITCHEN")
     decline(page, "Add the place", "Move Kitchen?")
-    for button in ("Explore", "Restart"):
+    press(page, "Explore…")
+    for button in ("Set off", "Start anew…"):
         decline(page, button, "forgets where you put <b>sofa.")
     (cockpit.folder / "other.toml").write_text(changed(start=(1.2, 1.2)).text())
-    page.get_by_label("World file").select_option("other.toml")
+    until(lambda: len(cockpit.state("files")) == 2)
+    choose_plan(page, "other.toml")
     decline(page, "Send to the robot", "<b>sofa")
     for request, arguments in (
         ("leave_virtual", {}),
@@ -39,25 +47,25 @@ def test_places_are_moved_or_forgotten_only_after_a_question_that_names_them(coc
         ("write_robot", {"board": "pico", "sonars": 3}),
     ):
         assert "<b>sofa" in ask(cockpit.address, request, **arguments)["error"]
-    assert cockpit.stays_still() and cockpit.home is home and connection.whereabouts.places == places
+    assert cockpit.stays_still() and cockpit.home is home and connection.map.where.places == places
 
-    page.get_by_label("World file").select_option("flat.toml")
-    (cockpit.folder / "newest.toml").write_text(changed(start=(1.2, 1.2)).text())
-    expect(page.get_by_role("option", name="newest.toml")).to_be_attached()
-    expect(page.get_by_label("World file")).to_have_value("flat.toml")
+    choose_plan(page, "flat.toml")
     press(page, "Send to the robot")  # the same start keeps the marks, so there is no question
     expect(page.locator(".notices")).to_contain_text("door, <b>sofa")
     name_this_spot(page, "KITCHEN")
     press(page, "Add the place")
     press(page, "Move it")
     expect(page.get_by_role("button", name="KITCHEN", exact=True)).to_be_visible()
-    press(page, "Rename…")
-    page.get_by_role("dialog").get_by_role("combobox").select_option("door")
+    press(page, "Rename door")
     page.get_by_label("new name").fill("porch")
-    press(page, "Change it")
-    expect(page.get_by_role("button", name="porch")).to_be_visible()
+    press(page, "Rename")
+    decline(page, "Delete porch", "The robot forgets it")
     assert set(read_world(cockpit.folder / "flat.toml").places) == {"Kitchen", "porch", "<b>sofa"}
-    press(page, "Restart")
+    press(page, "Delete porch")
+    press(page, "Delete")
+    until(lambda: "porch" not in connection.map.where.places)
+    assert "porch" not in read_world(cockpit.folder / "flat.toml").places
+    press(page, "Start anew…")
     press(page, "Start anew")
     expect(page.get_by_role("button", name="Kitchen", exact=True)).to_be_visible()
 
@@ -108,8 +116,9 @@ def test_a_recording_is_ended_only_after_a_question(cockpit, open_page):
     page = open_page("setup")
     ask(cockpit.address, "record", name="mine.csv")
     decline(page, "Flash", "ends the recording of mine.csv")
-    for request in ("measure", "start_virtual", "leave_virtual", "face_a_wall"):
+    for request in ("measure", "start_virtual", "leave_virtual", "face_a_wall", "restart", "report_on_board"):
         assert "mine.csv" in ask(cockpit.address, request)["error"]
+    assert "being recorded" in ask(cockpit.address, "delete_file", name="mine.csv", force=True)["error"]
     assert cockpit.stays_still() and cockpit.backend.state.sections["recording"]
     press(page, "Flash")
     page.get_by_role("dialog").get_by_role("button", name="Flash").click()

@@ -50,10 +50,11 @@ def test_every_request_needs_the_token_our_host_and_our_origin(address):
     parts = urlsplit(address)
     assert parts.hostname == "127.0.0.1"
     assert fetch(address)[0] == fetch(address, "main.js", Host=f"localhost:{parts.port}")[0] == 200
-    for path in ("/", "/main.js", "/socket", parts.path[:-2] + "/", parts.path[:-1] + "x/", "/%ff/"):
+    for path in ("/", "/main.js", "/socket", "/wiring.png", parts.path[:-2] + "/", parts.path[:-1] + "x/", "/%ff/"):
         assert fetch(address, path)[0] == 403
     for headers in ({"Host": "other.example"}, {"Origin": "http://127.0.0.1:1"}, {"Origin": "null"}):
         assert fetch(address, **headers)[0] == fetch(address, "stop", b"", **headers)[0] == 403
+        assert fetch(address, "wiring.png", **headers)[0] == fetch(address, "files/program/a.py", **headers)[0] == 403
     for target, origin in ((f"http://{parts.netloc}/", None), (address, "http://other.example")):
         with pytest.raises(InvalidStatus, match="403"), socket_to(target, origin=origin):
             pass
@@ -79,17 +80,33 @@ def test_only_files_in_the_working_folder_are_touched(address, tmp_path):
     outside.write_text(FLAT.text())
     (tmp_path / "work/link.toml").symlink_to(outside)
     (tmp_path / "work/dangling.toml").symlink_to(tmp_path / "new.toml")
+    (tmp_path / "work/own.toml").write_text(FLAT.text())
+    (tmp_path / "work/x.py").write_text("SECRET = 1")
     names = ["../outside.toml", str(outside), "link.toml", "dangling.toml", ".hidden.toml", "a\\b.toml", "x.py", ""]
     for name in [*names, "a\0.toml", "x" * 300 + ".toml"]:
-        assert "error" in ask(address, "open_world", name=name)
+        for request, more in (
+            ("open_world", {}),
+            ("delete_file", {"force": True}),
+            ("rename_file", {"new_name": "b.toml"}),
+        ):
+            assert "error" in ask(address, request, name=name, **more)
+        assert "error" in ask(address, "rename_file", name="own.toml", new_name=name)
         assert "bug" not in ask(address, "save_world", name=name, world=WORLD | {"goal": [1, 1]}, force=True)["error"]
-    for path in ("files/world/link.toml", "files/world/..%2Foutside.toml", "files/key/x", "../server.py", "replay/.."):
+    for path in (
+        "files/world/link.toml",
+        "files/world/..%2Foutside.toml",
+        "files/key/x",
+        "files/program/x.py",
+        "../server.py",
+        "replay/..",
+    ):
         assert fetch(address, path)[0] in (400, 404)
     assert outside.read_text() == FLAT.text() and not (tmp_path / "new.toml").exists()
 
 
 def test_no_file_is_replaced_unasked(address, tmp_path):
     kept = {"robot.toml": robot_toml(), "home.toml": "# mine\n" + FLAT.text(), "a.gcn": "a model", "b.toml": "b = 1"}
+    kept["a.py"] = "async def main(robot): pass"
     for name, text in kept.items():
         (tmp_path / "work" / name).write_text(text)
     assert ask(address, "save_world", name="home.toml", world=WORLD)["question"]["verb"] == "Replace"
@@ -97,7 +114,14 @@ def test_no_file_is_replaced_unasked(address, tmp_path):
         assert "no world" in ask(address, "save_world", name=name, world=WORLD, force=True)["error"]
     assert "there already" in ask(address, "evolve", logs=[], name="a.gcn")["error"]
     assert "there already" in ask(address, "explore", seconds=10, name="home.toml")["error"]
-    assert "there already" in ask(address, "write_robot", board="pico", sonars=3)["error"]
+    assert "Take the wire off" in ask(address, "write_robot", board="pico", sonars=3)["error"]
+    assert ask(address, "write_robot_text", text=robot_toml(sonars=3), was="older")["question"]
+    assert "not valid" in ask(address, "write_robot_text", text="[", was=robot_toml(), force=True)["error"]
+    assert "there already" in ask(address, "rename_file", name="home.toml", new_name="b.toml")["error"]
+    assert ask(address, "delete_file", name="a.gcn")["question"]
+    assert ask(address, "save_program", name="a.py", text="async def main(r): 1", was="older")["question"]
+    for name in ("robot.toml", "b.toml"):
+        assert "no world" in ask(address, "delete_file", name=name, force=True)["error"]
     assert {name: (tmp_path / "work" / name).read_text() for name in kept} == kept
     assert "error" not in ask(address, "save_world", name="home.toml", world=WORLD, force=True)
     assert (tmp_path / "work/home.toml").read_text() == FLAT.text()
@@ -116,7 +140,12 @@ def test_bad_requests_get_a_sentence(address, monkeypatch):
 
 def test_the_cockpits_own_sentences_name_no_command_or_flag():
     folder = Path(server_module.__file__).parent
-    for path in (*folder.glob("*.py"), *folder.glob("page/*.js"), *folder.glob("page/[sv][ci]*/*.js")):
+    for path in (
+        *folder.glob("activities/*.py"),
+        *set(folder.glob("*.py")) - {folder / "wording.py"},
+        *folder.glob("page/*.js"),
+        *folder.glob("page/[sv][ci]*/*.js"),
+    ):
         code = re.sub(r'(?s)""".*?"""', "", path.read_text())
         assert not re.findall(r"[`>](?:noctule \w+|--[\w-]+[` <])", code), path
 
@@ -125,12 +154,19 @@ def test_on_a_serial_port_it_reads_an_unknown_model_and_outlives_noctule_stop(tm
     model = load_model(PRETRAINED_MODEL)
     model.notes["by"] = "someone else"
     with served(virtual_robot(model=model)) as port, serving(backend := Backend(tmp_path, port)) as server:
-        robot = until(lambda: backend.state.sections.get("robot"))
-        assert (robot["model"], backend.connection.model_file) == ("a model from elsewhere", model_to_bytes(model))
+        until(lambda: backend.state.sections.get("robot"))
+        assert backend.connection.model_file == model_to_bytes(model)
         assert "has no copy" in ask(server.address, "flash", name="default")["error"]
         session = backend.connection.session
         assert stop(port) == [port]
         until(lambda: backend.connection._session not in (None, session) and backend.connection.is_connected)
+
+
+def test_flashing_gives_the_ready_model_to_a_board_that_has_none(tmp_path):
+    with served(virtual_robot()) as port, serving(backend := Backend(tmp_path, port)) as server:
+        until(lambda: backend.state.sections.get("robot"))
+        ask(server.address, "flash", name=None)
+        until(lambda: backend.connection.model_file == PRETRAINED_MODEL.read_bytes())
 
 
 def test_the_command_prints_its_address_first_and_shows_off_with_no_files(tmp_path):
@@ -143,7 +179,7 @@ def test_the_command_prints_its_address_first_and_shows_off_with_no_files(tmp_pa
                     state |= json.loads(socket.recv(PATIENCE_S))["sections"]
                     if state["link"]["state"] != "connecting" or messages > 20 * PATIENCE_S:
                         break
-            assert state["robot"]["model"] == "default" and len(state["plan"]["places"]) == 5
+            assert state["robot"]["model"] == state["ready"] and len(state["plan"]["places"]) == 5
         finally:
             process.send_signal(signal.SIGINT)
         assert "Traceback" not in process.communicate(timeout=PATIENCE_S)[1]

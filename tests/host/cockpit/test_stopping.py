@@ -1,17 +1,15 @@
 """Whatever a page started stops within 600 ms of the board's time, and nothing starts again by itself."""
 
+import re
 from contextlib import closing
 
 import pytest
 from playwright.sync_api import expect
 
 from noctule.cockpit.virtual import example_robot
-from tests.support.cockpits import Network, middle, press, slow_timers, tap_twice, until
+from tests.support.cockpits import HIDE, Network, middle, press, slow_timers, tap_twice, until
 
-HIDE = """hidden => {
-    Object.defineProperty(document, "hidden", { value: hidden, configurable: true });
-    document.dispatchEvent(new Event("visibilitychange"));
-}"""
+AT_REST = re.compile("Ready|Paused")
 GAMEPAD = """() => {
     window.pad = { connected: true, axes: [0, 0], buttons: Array.from({ length: 16 }, () => ({ pressed: false })) };
     window.reads = 0;
@@ -37,7 +35,7 @@ def start(page, what):
         page.keyboard.down("ArrowLeft")
     else:
         page.get_by_role("link", name="Go" if what == "trip" else "Drive").click()
-        page.get_by_role("button", name="Kitchen" if what == "trip" else "Model drives").click()
+        page.get_by_role("button", name="Kitchen" if what == "trip" else "Model drives", exact=True).click()
 
 
 def status(page):
@@ -78,13 +76,14 @@ def test_no_key_after_a_stop_presses_the_button_that_started_the_drive(cockpit, 
         start(page, what)
         with cockpit.stops_in_time():
             page.keyboard.press("Escape")
-        status(page).to_have_text("Stopped")
+        status(page).to_have_text(AT_REST)
         for key in ("Enter", "Space"):
             page.keyboard.press(key)
             assert cockpit.stays_still()
-    page.get_by_role("button", name="Kitchen").press("Space")
+    page.get_by_role("button", name="Kitchen", exact=True).press("Space")
     assert cockpit.stays_still()
-    press(page, "Explore")
+    press(page, "Explore…")
+    press(page, "Set off")
     page.get_by_role("button", name="Forget, and explore").press("Space")
     assert cockpit.stays_still()
     page.keyboard.press("Enter")
@@ -111,7 +110,7 @@ def test_a_double_press_counts_once_and_a_near_miss_starts_nothing(cockpit, open
 
     page.get_by_role("link", name="Go").tap()
     press(page, "It was moved…")
-    cancel, kitchen = (page.get_by_role("button", name=name) for name in ("Cancel", "Kitchen"))
+    cancel, kitchen = (page.get_by_role("button", name=name, exact=True) for name in ("Cancel", "Kitchen"))
     kitchen.evaluate(PUT_AT, cancel.bounding_box() | {"x": 20, "y": 480})  # beside the dialog
     page.touchscreen.tap(*middle(kitchen))
     assert cockpit.stays_still()
@@ -119,8 +118,8 @@ def test_a_double_press_counts_once_and_a_near_miss_starts_nothing(cockpit, open
     tap_twice(page, cancel, cancel.is_hidden)
     assert cockpit.stays_still()
     box = page.locator(".stop").bounding_box()
-    kitchen.evaluate(PUT_AT, box | {"x": box["x"] - 50})
-    page.touchscreen.tap(box["x"] - 8, box["y"] + 30)
+    kitchen.evaluate(PUT_AT, box | {"y": box["y"] - 50})
+    page.touchscreen.tap(box["x"] + 30, box["y"] - 6)
     assert cockpit.stays_still()
 
 
@@ -141,13 +140,13 @@ def test_each_kind_of_drive_stops_for_good_when_its_page_is_away(cockpit, open_p
                 leave()
             come_back()
             assert cockpit.stays_still()
-            status(page).to_have_text("Stopped")
+            status(page).to_have_text(AT_REST)
 
 
 def test_a_press_that_the_network_held_up_starts_nothing(cockpit, open_page):
     with closing(Network(cockpit.address)) as network:
         page = open_page(address=network.address)
-        status(page).to_have_text("Stopped")
+        status(page).to_have_text(AT_REST)
         network.is_up.clear()
         page.keyboard.down("ArrowLeft")
         cockpit.is_patient = False
@@ -169,13 +168,17 @@ def test_one_page_steers_any_stops_and_closing_or_reloading_ends_the_drive(cockp
     start(second, "model")
     expect(second.locator(".notices")).to_contain_text("Another page is steering")
     status(first).to_have_text("You are driving")
+    first.keyboard.up("ArrowLeft")
+    status(second).to_have_text("Ready")
+    assert cockpit.backend.connection.session.mode  # it is still armed for the first page
+    start(first, "key")
     with cockpit.stops_in_time():
         first.close()
     assert cockpit.stays_still()
     start(second, "model")
     with cockpit.stops_in_time():
         second.reload()
-    status(second).to_have_text("Stopped")
+    status(second).to_have_text(AT_REST)
     assert cockpit.stays_still()
 
 
@@ -186,7 +189,7 @@ def test_a_replugged_robot_is_shown_and_stays_disarmed(cockpit, open_page):
     cockpit.is_plugged = False
     expect(page.get_by_text("No robot is connected")).to_be_visible()
     cockpit.is_plugged = True
-    status(page).to_have_text("Stopped")
+    status(page).to_have_text(AT_REST)
     assert cockpit.stays_still()
     start(page, "key")
     cockpit.await_motion()
@@ -217,7 +220,7 @@ def test_a_gamepads_stick_that_springs_back_past_its_centre_starts_nothing(cockp
     page.evaluate("performance.now = () => 10 * reads")
     for swing in ([[0, 1], [0, 0], [0, -0.5]], [[-1, 0, "B"], [-1, 0], [0, 0], [0.5, 0]]):
         page.evaluate(SWING, [*[[0, 0]] * 20, *swing, [0, 0]])
-        status(page).to_have_text("Stopped")
+        status(page).to_have_text(AT_REST)
         assert cockpit.stays_still() and not cockpit.backend.connection.scheduler.running
 
 
@@ -232,7 +235,7 @@ def test_a_thumb_drives_until_it_is_lifted(cockpit, open_page):
         touch.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
 
 
-def test_exploring_and_measuring_stop_when_the_page_freezes(cockpit, open_page):
+def test_exploring_a_program_the_button_and_measuring_stop_when_the_page_freezes(cockpit, open_page):
     (cockpit.folder / "robot.toml").write_text(example_robot())
     page = open_page("go")
     debugger = page.context.new_cdp_session(page)
@@ -246,39 +249,39 @@ def test_exploring_and_measuring_stop_when_the_page_freezes(cockpit, open_page):
         debugger.send("Debugger.resume")
         assert cockpit.stays_still()
 
-    freeze_after("Explore", "Forget, and explore")
+    freeze_after("Explore…", "Set off", "Forget, and explore")
+    freeze_after("Go on")
+    freeze_after("Hold its button")
+    page.get_by_role("link", name="Files").click()
+    freeze_after("New program", "Run")
     page.get_by_role("link", name="Set up").click()
     page.get_by_role("button", name="Put the virtual robot there").click()
     until(lambda: cockpit.home.name == "A bare room" and cockpit.backend.connection.is_connected)
     freeze_after("Measure…", "Start")
 
 
-@pytest.mark.parametrize("screen", ["Go", "Teach"])
-def test_a_stick_that_leaves_the_screen_while_it_is_held_lets_go(cockpit, open_page, screen):
+def test_a_stick_that_leaves_the_screen_while_it_is_held_lets_go(cockpit, open_page):
     page = open_page()
-    box = page.locator(".stick").bounding_box()
-    page.mouse.move(box["x"] + 10, box["y"] + box["height"] / 2)
-    page.mouse.down()
-    cockpit.await_motion()
-    page.evaluate("name => { location.hash = name }", screen.lower())
-    expect(page.get_by_role("link", name=screen, exact=True)).to_have_attribute("aria-current", "page")
-    page.mouse.up()
-    cockpit.run_for(1)
-    assert cockpit.stays_still()
+    for screen in ("Teach", "Go"):
+        box = page.locator(".stick").bounding_box()
+        page.mouse.move(box["x"] + 10, box["y"] + box["height"] / 2)
+        page.mouse.down()
+        cockpit.await_motion()
+        page.evaluate("name => { location.hash = name }", screen.lower())
+        expect(page.get_by_role("link", name=screen, exact=True)).to_have_attribute("aria-current", "page")
+        page.mouse.up()
+        cockpit.run_for(1)
+        assert cockpit.stays_still()
 
 
-@pytest.mark.parametrize(
-    "opens",
-    [
+def test_it_stops_when_the_browser_opens_something_that_would_hide_a_keys_release(cockpit, open_page):
+    page = open_page("teach")
+    for opens in (
         "document.body.dispatchEvent(new Event('contextmenu', { bubbles: true }))",
         "document.querySelector('nav a').dispatchEvent(new Event('dragstart', { bubbles: true }))",
-        "document.querySelector('select').focus()",
-    ],
-    ids=["menu", "drag", "list"],
-)
-def test_it_stops_when_the_browser_opens_something_that_would_hide_a_keys_release(cockpit, open_page, opens):
-    page = open_page("go")
-    expect(page.locator("select")).to_be_visible()
-    start(page, "key")
-    with cockpit.stops_in_time():
-        page.evaluate(opens)
+        "document.querySelector('input[type=text]').focus()",
+    ):
+        start(page, "key")
+        with cockpit.stops_in_time():
+            page.evaluate(opens)
+        assert cockpit.stays_still()

@@ -136,7 +136,7 @@ def test_in_a_home_that_is_alike_both_ways_round_it_says_so_and_can_be_told_wher
 
     def watch(session, reading):
         if 90_000 <= reading.time_ms < 93_000 and len(guesses) < 2:
-            guesses[:] = orders.read_guesses(session, where)
+            guesses[:] = orders.read_guesses(session, where)[0]
             true_m[:] = rover.pose[:2]
 
     true_m = []

@@ -9,7 +9,7 @@ from unittest.mock import Mock
 
 import pytest
 
-from noctule.cockpit.navigation import send_world
+from noctule.cockpit.activities.navigation import send_world
 from noctule.errors import BadInput, Failure
 from noctule.link.board import connect
 from noctule.link.flash import flash, send_config

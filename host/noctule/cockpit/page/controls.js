@@ -28,7 +28,8 @@ let padTimer, thumb, thumbed;
 let isEnabled = false;
 
 export const hasGamepad = () => padTimer !== undefined;
-export const isTyping = (event) => event.target.closest?.("input[type=text], input[type=number], select, dialog");
+export const isTyping = (event) =>
+  event.target.closest?.("input[type=text], input[type=number], textarea, select, dialog");
 export const isHeld = (way) => [...keys].some((code) => KEYS[code] === way);
 
 export function enableDriving(isWanted) {
@@ -81,7 +82,7 @@ const mayMove = () => state.activity?.moves || state.frames.at(-1)?.mode;
 
 /** Space never presses a button. It types in text, and works a tick or a list while the robot stands. */
 const isStopSpace = ({ code, target }) =>
-  code === "Space" && !target.closest?.(mayMove() ? "input[type=text]" : "input, select, summary");
+  code === "Space" && !target.closest?.(mayMove() ? "input[type=text], textarea" : "input, textarea, select, summary");
 
 function onKey(event) {
   if (event.key === "Escape" && (mayMove() || !event.target.closest?.("dialog"))) return stop();

@@ -2,7 +2,7 @@
 
 const DOUBLE_MS = 500;
 const MARGIN_PX = 4;
-const REPEATABLE = ".zoom, .toolbar, .stop";
+const REPEATABLE = ".zoom, .toolbar, .stop, textarea";
 
 const cover = Object.assign(document.createElement("div"), { className: "cover" });
 let uncovering, lastKey, forgetting;

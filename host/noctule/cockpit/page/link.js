@@ -6,7 +6,7 @@ const SILENCE_MS = 3000;
 const RETRY_MS = 700;
 const OFFLINE = "The page has no connection to the cockpit.";
 
-export const state = { isOnline: false, page: "", frames: [], files: [] };
+export const state = { isOnline: false, page: "", frames: [], files: [], paused: {}, results: {}, scores: {} };
 const events = new EventTarget();
 
 const pending = new Map();
@@ -19,7 +19,7 @@ let steer_deg = null;
 export const emit = (name, detail) => events.dispatchEvent(new CustomEvent(name, { detail }));
 export const on = (name, listener) => events.addEventListener(name, (event) => listener(event.detail));
 export const latest = () => (isConnected() ? state.frames.at(-1) : undefined);
-export const isConnected = () => state.isOnline && state.link?.state === "connected";
+export const isConnected = () => state.isOnline && state.link?.state === "connected" && Boolean(state.robot);
 
 /** A request to the server. Nothing is kept to be sent later. */
 export function call(name, values = {}) {
@@ -73,7 +73,7 @@ function lose() {
 function receive({ page, sections, frames, answers, ...message }) {
   awaitMessage();
   const isFirst = !state.isOnline;
-  Object.assign(state, sections, { page, isOnline: true });
+  Object.assign(state, sections, { page, clock_s: message.clock_s, isOnline: true });
   stamp_s = message.stamp_s;
   if (isFirst || Math.abs(stamp_s - answered_s) >= HEARTBEAT_EVERY_S) heartbeat();
   if (isFirst || (frames.length && frames[0].time_ms <= state.frames.at(-1)?.time_ms)) {
@@ -87,6 +87,7 @@ function receive({ page, sections, frames, answers, ...message }) {
     pending.delete(number);
   }
   if (sections.notice && !isFirst) emit("notice", sections.notice);
+  if (sections.outcome && !isFirst) emit("outcome", sections.outcome);
   if (frames.length) emit("frames", frames);
   if (Object.keys(sections).length) emit("change");
 }

@@ -1,7 +1,7 @@
 // The frame round the screens: tabs, the robot's state, and STOP.
 
 import { enableDriving, isTyping, stop } from "./controls.js";
-import { connect, latest, on, state } from "./link.js";
+import { connect, isConnected, latest, on, state } from "./link.js";
 import { draw } from "./screens/draw.js";
 import { drive } from "./screens/drive.js";
 import { files } from "./screens/files.js";
@@ -9,10 +9,11 @@ import { go } from "./screens/go.js";
 import { setup } from "./screens/setup.js";
 import { teach } from "./screens/teach.js";
 import { clock, html, icon, iconButton, nothing, notices, redraw, render } from "./ui.js";
+import { panel } from "./views/panel.js";
 
 const SCREENS = { drive, go, teach, draw, setup, files };
 const BY_BUTTON = 4;
-const LEAST_V = 1.5;
+const RUNS_ALONE = "Running by its button";
 const DOING = {
   hand: "You are driving",
   model: "The model is driving",
@@ -22,31 +23,29 @@ const DOING = {
   checking: "Checking the wiring",
   flashing: "Flashing",
   starting: "Starting",
+  program: "Running a program",
+  button: RUNS_ALONE,
+  reporting: "Testing the board",
   mapping: "Updating the map",
 };
 
-const current = () => (Object.hasOwn(SCREENS, location.hash.slice(1)) ? location.hash.slice(1) : "drive");
+const homeScreen = () => (state.plan ? "go" : "drive");
+const current = () => (Object.hasOwn(SCREENS, location.hash.slice(1)) ? location.hash.slice(1) : homeScreen());
 
 /** A CSS class and a few words. */
 function status() {
   const { activity, link, robot } = state;
-  const frame = latest();
   if (!state.isOnline) return link ? ["trouble", "Page offline"] : ["", "Connecting"];
-  if (activity?.moves && activity.page !== state.page) return ["active", "Another page is steering"];
-  if (activity?.name === "hand" && !(frame?.moving || frame?.overridden)) return ["ready", "Armed, standing"];
-  if (activity) return [activity.moves ? "active" : "ready", DOING[activity.name]];
+  if (activity && !activity.is_idle) {
+    if (activity.moves && activity.page !== state.page) return ["active", "Another page is steering"];
+    return [activity.moves ? "active" : "ready", DOING[activity.name]];
+  }
   if (link.state !== "connected") return link.state === "away" ? ["trouble", "No robot"] : ["", "Connecting"];
-  if (frame?.mode === BY_BUTTON) return ["active", "Running by its button"];
-  return robot.fault ? ["trouble", "Fault latched"] : ["ready", "Stopped"];
+  if (latest()?.mode === BY_BUTTON || state.runs_program) return ["active", RUNS_ALONE];
+  if (robot?.fault) return ["trouble", "Fault latched"];
+  if (robot?.measured === false) return ["", "Not set up"];
+  return ["ready", Object.keys(state.paused).length ? "Paused" : "Ready"];
 }
-
-function battery() {
-  const { battery_v, battery_percent } = latest() ?? {};
-  if (battery_v === null || battery_v === undefined) return "";
-  return battery_v < LEAST_V ? "No motor power" : `${battery_v.toFixed(1)} V, ${battery_percent}%`;
-}
-
-const headline = () => status()[1] + battery();
 
 function switchTheme() {
   const wasDark = (localStorage.theme ?? (matchMedia("(prefers-color-scheme: dark)").matches && "dark")) === "dark";
@@ -64,7 +63,6 @@ function page(name) {
       <div class="indicators">
         ${state.recording ? html`<span class="indicator recording">${clock(state.recording.seconds)}</span>` : nothing}
         ${state.link?.is_virtual ? html`<span class="tag">Virtual</span>` : nothing}
-        ${battery() ? html`<span id="battery" title="The motors' battery">${battery()}</span>` : nothing}
         <output class="indicator ${look}" id="status">${words}</output>
       </div>
       ${iconButton("Light or dark", "theme", switchTheme)}
@@ -77,8 +75,9 @@ function page(name) {
             If the cockpit was restarted, open its new address.</p>`
         : nothing
     }
-    <main class=${name}>${state.link ? SCREENS[name].view() : nothing}</main>
-    ${notices()}`;
+    <main class="${name} ${SCREENS[name].drives ? "live" : ""}">${state.link ? SCREENS[name].view() : nothing}</main>
+    ${notices()}
+    ${SCREENS[name].hasPanel && isConnected() ? panel() : nothing}`;
 }
 
 let isDue = false;
@@ -89,15 +88,15 @@ function schedule() {
   isDue = true;
   requestAnimationFrame(() => {
     isDue = false;
-    shownStatus = headline();
+    shownStatus = status()[1];
+    document.title = `${SCREENS[current()].title} · Noctule`;
     render(page(current()), document.body);
   });
 }
 
 function enter() {
   enableDriving(Boolean(SCREENS[current()].drives));
-  document.title = `${SCREENS[current()].title} · Noctule`;
-  scrollTo(0, 0);
+  document.querySelector("main")?.scrollTo(0, 0);
   redraw();
 }
 
@@ -109,7 +108,8 @@ addEventListener("keydown", (event) => {
 });
 addEventListener("hashchange", enter);
 on("change", schedule);
-on("frames", () => (SCREENS[current()].isLive || headline() !== shownStatus) && schedule());
+on("frames", () => (SCREENS[current()].isLive || status()[1] !== shownStatus) && schedule());
+setInterval(() => (state.activity || state.job || SCREENS[current()].isWaiting) && schedule(), 1000); // for the time left
 document.documentElement.dataset.theme = localStorage.theme ?? "";
 enter();
 connect();

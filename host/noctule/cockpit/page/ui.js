@@ -34,6 +34,8 @@ const ICONS = {
   done: "M5 12.5l4.5 4.5L19 7.5",
   shield: "M12 3l8 3v6c0 4.5-3.5 7.5-8 9c-4.5-1.5-8-4.5-8-9V6z",
   download: "M12 4v11M7 11l5 5l5-5M5 20h14",
+  bin: "M4 7h16M9 7V4h6v3M6 7l1 13h10l1-13M10 11v5M14 11v5",
+  battery: "M3 8h16v9H3zM21 11v3",
   close: "M6 6l12 12M18 6L6 18",
 };
 const NOTICE_MS = 4000;
@@ -49,15 +51,23 @@ export const filesOf = (kind) => state.files.filter((file) => file.kind === kind
 export const named = (name, suffix) =>
   name.trim().toLowerCase().endsWith(suffix) ? name.trim() : name.trim() + suffix;
 
-/** The library's sentences put commands and arguments in backticks. */
-export const sentence = (text) => text.split("`").map((part, at) => (at % 2 ? html`<code>${part}</code>` : part));
+/** Parts as a person says them: `left_90` is "left", and `left_30` is "left 30°". A file's name stays as it is. */
+export const spoken = (text) =>
+  text.replace(/\b(left|right)_(\d+|[a-z]+)\b(?!\.\w)/g, (_, side, rest) =>
+    rest === "90" ? side : `${side} ${rest}${Number(rest) ? "°" : ""}`,
+  );
+
+/** What a sentence has in backticks is a program's own text. */
+export const sentence = (text) =>
+  text.split("`").map((part, at) => (at % 2 ? html`<code>${part}</code>` : spoken(part)));
+export const list = (words) => new Intl.ListFormat("en").format(words);
 
 export const card = (title, body, { kind = "", aside = nothing } = {}) =>
   html`<section class="card ${kind}" aria-label=${title}><header><h2>${title}</h2>${aside}</header>${body}</section>`;
 
 export const step = (number, title, isDone, body) =>
   html`<section class="card step" aria-label=${title}>
-    <header><span class="number ${isDone ? "done" : ""}">${isDone ? icon("done") : number}</span><h2>${title}</h2></header>
+    <header><span class="number ${isDone ? "done" : ""}" title=${isDone ? "Done" : nothing}>${isDone ? icon("done") : number}</span><h2>${title}</h2></header>
     ${body}
   </section>`;
 
@@ -67,14 +77,23 @@ export const empty = (title, text, actions = nothing) =>
 export const button = (label, act, { kind = "", image, disabled = false } = {}) =>
   html`<button type="button" class=${kind} ?disabled=${disabled} @click=${attempt(act)}>${image && icon(image)}${label}</button>`;
 
+export const link = (screen, label) => html`<a class="button" href="#${screen}">${label}</a>`;
+
 export const iconButton = (label, image, act, disabled = false) =>
   html`<button type="button" class="quiet square" title=${label} aria-label=${label} ?disabled=${disabled}
     @click=${attempt(act)}>${icon(image)}</button>`;
 
-export const progress = ({ done, total, status }) =>
+function timeLeft(ends_s) {
+  const left_s = ends_s - state.clock_s;
+  if (!ends_s) return "";
+  if (left_s < 1) return "a little longer";
+  return left_s < 60 ? `about ${Math.ceil(left_s)} s left` : `about ${clock(left_s)} left`;
+}
+
+export const progress = ({ done, total, status, ends_s }) =>
   html`<div class="progress">
-    <progress aria-label="Progress" max=${total || 1} value=${total && done ? done : nothing}></progress>
-    <span>${sentence(status)}</span>
+    <span>${["bytes", "files"].includes(status) ? "Sending" : sentence(status || "Working")}</span><small>${timeLeft(ends_s)}</small>
+    ${total ? html`<progress aria-label="Progress" max=${total} value=${done}></progress>` : nothing}
   </div>`;
 
 /** A listener whose failure is shown to the person. */
@@ -129,6 +148,8 @@ let notice, fading;
 export function tell(text, is_trouble = false) {
   notice = { text, is_trouble };
   clearTimeout(fading);
+  if (document.hidden)
+    return document.addEventListener("visibilitychange", () => tell(text, is_trouble), { once: true });
   fading = setTimeout(dismiss, NOTICE_MS * (is_trouble ? 3 : 1) + 30 * text.length);
   redraw();
 }
@@ -139,6 +160,7 @@ function dismiss() {
 }
 
 on("notice", ({ text, is_trouble }) => tell(text, is_trouble));
+on("outcome", ({ text, look }) => document.querySelector(".lines") || tell(text, look === "trouble"));
 
 export const notices = () =>
   html`<div class="notices" role="status">${
@@ -176,6 +198,9 @@ export function ask(title, body, verb, decline = "Cancel") {
     };
   });
 }
+
+export const select = (label, name, names, chosen) =>
+  html`<label>${label}<select name=${name}>${names.map((one) => html`<option .value=${one} .selected=${one === chosen}>${one || "none"}</option>`)}</select></label>`;
 
 export const textField = (label, name, value = "") =>
   html`<label>${label}<input type="text" name=${name} value=${value} required autocomplete="off" spellcheck="false"></label>`;

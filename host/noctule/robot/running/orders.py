@@ -67,9 +67,12 @@ def read_route(session: Session, where: Whereabouts) -> list[Point]:
     return [(x, y) for x, y in np.unwrap(points, period=SIDE * where.cell_mm / 1000, axis=0)[1:].round(3).tolist()]
 
 
-def read_guesses(session: Session, where: Whereabouts) -> list[Point]:
-    """The spots between which a lost robot cannot yet decide, best first."""
-    return _read_cells(session, protocol.GUESSES, where)
+def read_guesses(session: Session, where: Whereabouts) -> tuple[list[Point], float]:
+    """The spots between which a lost robot cannot yet decide, best first, and the y in metres up to which it has
+    searched. It sweeps its plan upward again and again, so the guesses are whole only just before that falls back.
+    """
+    *guesses, swept = _read_cells(session, protocol.GUESSES, where)
+    return guesses, swept[1]
 
 
 def _read_cells(session: Session, item: int, where: Whereabouts) -> list[Point]:

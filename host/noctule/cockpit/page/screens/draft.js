@@ -1,7 +1,7 @@
 // The home that is being drawn, with undo. It outlives a reload.
 
 import { call, state } from "../link.js";
-import { confirm, redraw } from "../ui.js";
+import { confirm, redraw, remember } from "../ui.js";
 
 const MOST_UNDOS = 200;
 const CHECK_AFTER_MS = 250;
@@ -16,7 +16,6 @@ export const draft = {
   world: null,
   saved: "",
   chosen: null,
-  trouble: "",
   picture: null,
   doors: [],
   ...JSON.parse(sessionStorage.draft ?? "{}"),
@@ -25,6 +24,7 @@ if (draft.world) draft.world.keep_out ??= []; // a page of an earlier release sa
 export const past = [];
 export const future = [];
 let checking;
+let lastTrouble = "";
 
 export const snap = (metres) => Math.round(20 * metres) / 20;
 export const isSaved = () =>
@@ -52,17 +52,36 @@ export function checkpoint() {
   future.length = 0;
 }
 
+/** Gives the function that leaves the drawing, and its undo, as they are now. */
+export function snapshot() {
+  const [text, before, after] = [JSON.stringify(draft), [...past], [...future]];
+  return () => {
+    past.splice(0, Infinity, ...before);
+    future.splice(0, Infinity, ...after);
+    Object.assign(draft, JSON.parse(text));
+    changed();
+  };
+}
+
 export function changed() {
-  clearTimeout(checking);
-  checking = setTimeout(async () => {
-    draft.trouble = await call("check_world", { world: draft.world }).then(
-      () => "",
-      (error) => error.message,
-    );
-    redraw();
-  }, CHECK_AFTER_MS);
   sessionStorage.draft = JSON.stringify(draft);
   redraw();
+}
+
+const check = remember(() => {
+  clearTimeout(checking);
+  checking = setTimeout(async () => {
+    const own = checking;
+    const found = await call("check_world", { world: draft.world }).catch((error) => error.message);
+    if (own === checking) lastTrouble = found ?? "";
+    redraw();
+  }, CHECK_AFTER_MS);
+});
+
+/** Why this robot could not use the drawing. It is asked anew whenever either of them has changed. */
+export function trouble() {
+  check(JSON.stringify([draft.world, state.wiring.text, state.isOnline]));
+  return lastTrouble;
 }
 
 export function edit(change) {

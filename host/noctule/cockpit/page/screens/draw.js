@@ -10,11 +10,11 @@ import {
   filesOf,
   html,
   icon,
-  iconButton,
   named,
   nothing,
   progress,
   redraw,
+  select,
   sentence,
   tell,
   textField,
@@ -32,6 +32,7 @@ import {
   past,
   redo,
   remove,
+  trouble,
   undo,
 } from "./draft.js";
 import { addByKeyboard, floor, sketch, sketchView } from "./sketch.js";
@@ -58,7 +59,8 @@ const HINTS = {
 const GUESSED_WIDTH_M = 12;
 const NUDGES = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
 const MOST_UPLOAD_MIB = 20;
-let isImporting = false;
+const IMPORT_S = 6; // as it usually takes
+let importEnds_s = null;
 
 export async function openWorld(name) {
   await open(() => call("open_world", { name }), name);
@@ -71,12 +73,8 @@ export async function tryWorld(name, world) {
 }
 
 async function choose() {
-  const options = filesOf("world").map(({ name }) => html`<option .value=${name}>${name}</option>`);
-  const fields = await ask(
-    "Open a world",
-    html`<label>World file<select name="name">${options}</select></label>`,
-    "Open",
-  );
+  const names = filesOf("world").map(({ name }) => name);
+  const fields = await ask("Open a world", select("World file", "name", names), "Open");
   if (fields) await openWorld(fields.name);
 }
 
@@ -102,7 +100,7 @@ async function importPlan() {
 }
 
 async function fitPlan(picture, width_m) {
-  isImporting = true;
+  importEnds_s = state.clock_s + IMPORT_S;
   redraw();
   try {
     return await fetchJson(`plan?${new URLSearchParams({ name: picture.name, width_m })}`, {
@@ -110,7 +108,7 @@ async function fitPlan(picture, width_m) {
       body: picture,
     });
   } finally {
-    isImporting = false;
+    importEnds_s = null;
   }
 }
 
@@ -145,7 +143,7 @@ async function save() {
   await callAsking("save_world", { name, world });
   Object.assign(draft, { name, saved: JSON.stringify(world) });
   changed();
-  tell(`Saved ${name}.`);
+  tell(trouble() ? `Saved ${name}, but the robot cannot use it yet.` : `Saved ${name}.`, Boolean(trouble()));
 }
 
 function sources() {
@@ -169,8 +167,8 @@ function toolbar() {
   };
   const tool = ([key, label]) =>
     html`<button type="button" aria-pressed=${sketch.tool === key} @click=${pick(key)}>${icon(key)}<span>${label}</span></button>`;
-  return html`<div class="toolbar"><div class="tools" role="group" aria-label="Tools">${Object.entries({ ...TOOLS, ...(draft.picture && { scale: "Scale" }) }).map(tool)}</div>
-    <div>${iconButton("Undo", "undo", undo, !past.length)}${iconButton("Redo", "redo", redo, !future.length)}</div></div>`;
+  return html`<div class="toolbar" role="group" aria-label="Tools">${Object.entries({ ...TOOLS, ...(draft.picture && { scale: "Scale" }) }).map(tool)}
+    ${button("Undo", undo, { image: "undo", disabled: !past.length })}${button("Redo", redo, { image: "redo", disabled: !future.length })}</div>`;
 }
 
 function number(label, owner, key, { step = 0.05, min = -1000, max = 1000 } = {}) {
@@ -253,6 +251,9 @@ function inspector() {
 
 export const draw = {
   title: "Draw",
+  get isWaiting() {
+    return Boolean(importEnds_s);
+  },
   onKey(event) {
     if (!draft.world) return;
     const key = event.key.toLowerCase();
@@ -265,21 +266,22 @@ export const draw = {
     event.preventDefault();
   },
   view() {
-    if (isImporting)
-      return html`<section class="card whole"><div class="empty">${progress({ status: "Fitting walls to the picture…" })}</div></section>`;
+    if (importEnds_s)
+      return html`<section class="card whole"><div class="empty">${progress({ status: "Fitting walls to the picture", ends_s: importEnds_s })}</div></section>`;
     if (!draft.world) {
       const text =
         "Start with a bare floor, or from a picture of a floor plan. Then try it on the virtual robot, or send it to the real one.";
       return html`<section class="card whole">${empty("Draw your home", text, sources())}</section>`;
     }
-    const trouble = draft.trouble
-      ? html`<p class="guard on" id="trouble"><span>${sentence(draft.trouble)}</span></p>`
+    const warning = trouble()
+      ? html`<p class="line trouble" id="trouble"><span>${sentence(trouble())}</span></p>`
       : nothing;
     const actions = html`<div class="row">
-        ${button("Try it on the virtual robot", () => tryWorld(draft.name, draft.world), { kind: "primary", image: "play", disabled: Boolean(draft.trouble) })}
+        ${button("Try it on the virtual robot", () => tryWorld(draft.name, draft.world), { kind: "primary", image: "play", disabled: Boolean(trouble()) })}
         ${button("Save…", save)}
-      </div><div class="row small">${sources()}</div>`;
-    return html`<section class="card scene" aria-label="Drawing">${toolbar()}${sketchView()}${trouble}</section>
+      </div><div class="row">${sources()}</div>`;
+    return html`<section class="card scene" aria-label="Drawing">${toolbar()}${sketchView()}</section>
+      <div class="status">${warning}</div>
       <div class="side">${inspector()}
         ${card(draft.name || "Untitled", actions, { aside: html`<span class="note">${isSaved() ? "Saved" : "Not saved"}</span>` })}</div>`;
   },

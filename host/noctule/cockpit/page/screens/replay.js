@@ -1,10 +1,11 @@
 // A log, played back with a slider.
 
 import { fetchJson, state } from "../link.js";
-import { card, clock, html, icon, iconButton, nothing, redraw, svg } from "../ui.js";
+import { card, clock, html, iconButton, nothing, redraw, svg } from "../ui.js";
 import { DistanceChart } from "../views/chart.js";
 import { fan } from "../views/fan.js";
 import { FloorView, ground, robotAt } from "../views/floor.js";
+import { steeringLine } from "../views/lines.js";
 
 const WINDOW_S = 30;
 const chart = new DistanceChart();
@@ -21,7 +22,7 @@ export async function replay(name) {
   const bounds = [edge(Math.min, 0, -1), edge(Math.min, 1, -1), edge(Math.max, 0, 1), edge(Math.max, 1, 1)];
   log = { ...loaded, seconds: time_ms.map((ms) => ms / 1000), track: track.join(" "), bounds };
   [row, playing] = [0, null];
-  scrollTo(0, 0);
+  document.querySelector("main").scrollTo(0, 0);
 }
 
 function play() {
@@ -36,13 +37,6 @@ function play() {
   };
   playing = playing ? null : own;
   advance();
-}
-
-function doing({ overridden, moving, steer_deg, turned_deg }) {
-  if (overridden) return "The guard stepped in";
-  if (!moving) return "Standing";
-  const way = turned_deg ? `${Math.abs(turned_deg)}° ${turned_deg > 0 ? "left" : "right"}` : "straight on";
-  return `${steer_deg === null ? "The robot" : "You"} steered ${way}`;
 }
 
 export function replayView() {
@@ -64,7 +58,7 @@ export function replayView() {
     log = playing = null;
   };
   const body = html`<div class="panes">
-      <div>${fan({ sonars, range_mm }, frame)}<p class="guard ${frame.overridden ? "on" : ""}">${icon("drive")}<span>${doing(frame)}</span></p></div>
+      <div>${fan({ sonars, range_mm }, frame)}${steeringLine(frame)}</div>
       ${log.track ? floor.show(log.bounds, layers) : nothing}
       <div class="history">${chart.show(sonars, range_mm, [seconds, ...log.distances_mm], columns.overridden ?? [], span_s, seconds[row])}</div>
     </div>

@@ -2,7 +2,7 @@
 
 import { ask, attempt, html, nothing, svg, tell } from "../ui.js";
 import { FloorView, ground, outline, pin, pinned, robotAt, shapes } from "../views/floor.js";
-import { add, changed, checkpoint, chosenShape, draft, edit, freeName, moveChosen, snap } from "./draft.js";
+import { add, changed, checkpoint, chosenShape, draft, edit, freeName, moveChosen, snap, snapshot } from "./draft.js";
 import { rescale, underlay } from "./underlay.js";
 import { cut, doorway, lineUp, roomWalls, squareTo, tidy } from "./walls.js";
 
@@ -11,7 +11,11 @@ const LEAST_ROOM_M = 0.4;
 
 /** `ruler` holds the points that the scale tool has been given. */
 export const sketch = { tool: "select", ruler: [], isDrop: false };
-export const floor = new FloorView("The home. Arrow keys move what is chosen", { onPress, onTap: attempt(onTap) });
+export const floor = new FloorView("The home. Arrow keys move what is chosen", {
+  beforePress,
+  onPress,
+  onTap: attempt(onTap),
+});
 floor.element.tabIndex = 0;
 
 const turned = ([x, y], degrees) => {
@@ -132,6 +136,14 @@ export function addByKeyboard(tool) {
   if (tool === "door") addDoor(ends ? plus(...ends).map((part) => tidy(part / 2)) : floor.middle);
   else if (tool === "room") edit(() => newRoom(plus(floor.middle, [-1.5, -1.5]))(plus(floor.middle, [1.5, 1.5])));
   else add(tool, floor.middle);
+}
+
+function beforePress() {
+  const [restore, { tool }] = [snapshot(), sketch];
+  return () => {
+    restore();
+    sketch.tool = tool;
+  };
 }
 
 function onPress(point, event) {

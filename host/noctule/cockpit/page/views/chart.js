@@ -1,6 +1,6 @@
 // Distances against time. Sonars on the left are blue and those on the right orange; the guard's spells are shaded.
 
-import { html } from "../ui.js";
+import { html, spoken } from "../ui.js";
 
 const INK = "#868a9c";
 const GRID = { stroke: "#868a9c26", width: 1 };
@@ -30,13 +30,13 @@ export class DistanceChart {
     this.key = key;
     this.plot.setData(data);
     return html`${this.element}<ul class="key series">${sonars.map(
-      ({ name, angle_deg }) => html`<li .style=${`--swatch: ${colourOf(angle_deg)}`}>${name}</li>`,
+      ({ name, angle_deg }) => html`<li .style=${`--swatch: ${colourOf(angle_deg)}`}>${spoken(name)}</li>`,
     )}<li class="guarded">guard</li></ul>`;
   }
 
   build(sonars, range_mm) {
     this.plot?.destroy();
-    const axis = { stroke: INK, font: "11px system-ui, sans-serif", grid: GRID, ticks: { show: false }, gap: 2 };
+    const axis = { stroke: INK, font: "12px system-ui, sans-serif", grid: GRID, ticks: { show: false }, gap: 2 };
     const options = {
       ...this.size(),
       padding: [8, 14, 0, 0],

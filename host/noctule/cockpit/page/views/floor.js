@@ -2,18 +2,33 @@
 
 import { html, iconButton, nothing, redraw, render, svg } from "../ui.js";
 
-const MARGIN_PX = 18;
+const MARGIN_PX = 12;
+const SIDE_MARGIN_PX = 22; // for the name of a place by a wall
 const TAP_PX = 5;
 const MOST_ZOOM = 20;
 const MOST_LINES = 200;
 
 export class FloorView {
-  /** `onPress(point, event)` may give a function that takes over the drag. `onTap(point)` is a press with no drag. */
-  constructor(label, { onPress, onTap } = {}) {
-    Object.assign(this, { onPress, onTap, zoom: 1, centre: null, size: [0, 0] });
+  /**
+   * `onPress(point, event)` may give a function that takes over the drag. `onTap(point, event)` is a press with no
+   * drag. `beforePress()` may give a function that undoes the press, for when it turns out to begin a pinch.
+   */
+  constructor(label, listeners = {}) {
+    Object.assign(this, listeners, { zoom: 1, centre: null, size: [0, 0], fingers: new Map() });
     this.element = document.createElementNS("http://www.w3.org/2000/svg", "svg");
     this.element.ariaLabel = label;
     this.element.onpointerdown = (event) => this.press(event);
+    this.element.onpointermove = (event) => {
+      if (!this.fingers.has(event.pointerId)) return;
+      this.fingers.set(event.pointerId, event);
+      this.gesture?.move(event);
+      redraw();
+    };
+    this.element.onpointerup = this.element.onpointercancel = (event) => {
+      if (this.fingers.delete(event.pointerId) && event.type === "pointerup") this.gesture?.end?.();
+      this.gesture = null;
+      redraw();
+    };
     this.element.addEventListener("wheel", (event) => this.roll(event), { passive: false });
     new ResizeObserver(([{ contentRect }]) => {
       this.size = [contentRect.width, contentRect.height];
@@ -23,8 +38,8 @@ export class FloorView {
 
   /** `layers(px)` is given the metres in one pixel. When zoomed, the view keeps to `focus` until it is dragged. */
   show([left, bottom, right, top], layers, focus) {
-    const [width, height] = this.size.map((side) => Math.max(side, 4 * MARGIN_PX));
-    const fit = Math.max((right - left) / (width - 2 * MARGIN_PX), (top - bottom) / (height - 2 * MARGIN_PX));
+    const [width, height] = this.size.map((side) => Math.max(side, 4 * SIDE_MARGIN_PX));
+    const fit = Math.max((right - left) / (width - 2 * SIDE_MARGIN_PX), (top - bottom) / (height - 2 * MARGIN_PX));
     this.px = fit / this.zoom;
     this.middle = this.centre ?? ((this.zoom > 1 && focus) || [(left + right) / 2, (bottom + top) / 2]);
     const [x, y] = this.middle;
@@ -62,24 +77,42 @@ export class FloorView {
   }
 
   press(down) {
-    if (down.button || !down.isPrimary) return;
-    const [x, y] = this.middle;
-    const point = this.pointOf(down);
+    if (down.button) return;
+    if (down.isPrimary) this.fingers.clear();
+    this.fingers.set(down.pointerId, down);
+    this.element.setPointerCapture(down.pointerId);
+    this.gesture?.undo?.();
+    this.gesture = this.fingers.size === 1 ? this.dragging(down) : this.pinching();
+  }
+
+  dragging(down) {
+    const [[x, y], point, undo] = [this.middle, this.pointOf(down), this.beforePress?.()];
     const drag = this.onPress?.(point, down);
     let hasMoved = false;
-    this.element.setPointerCapture(down.pointerId);
-    this.element.onpointermove = (move) => {
-      const [right, below] = [move.clientX - down.clientX, move.clientY - down.clientY];
+    const move = (now) => {
+      const [right, below] = [now.clientX - down.clientX, now.clientY - down.clientY];
       hasMoved ||= Math.hypot(right, below) > TAP_PX;
-      if (hasMoved && drag) drag(this.pointOf(move), move);
+      if (hasMoved && drag) drag(this.pointOf(now), now);
       else if (hasMoved && this.zoom > 1) this.centre = [x - right * this.px, y + below * this.px];
-      redraw();
     };
-    this.element.onpointerup = this.element.onpointercancel = (up) => {
-      this.element.onpointermove = this.element.onpointerup = this.element.onpointercancel = null;
-      if (!hasMoved && up.type === "pointerup") this.onTap?.(point);
-      redraw();
+    return { move, undo, end: () => hasMoved || this.onTap?.(point, down) };
+  }
+
+  /** The floor that lay between the two fingers stays there. */
+  pinching() {
+    const grip = () => {
+      const [one, other] = this.fingers.values();
+      const [clientX, clientY] = [(one.clientX + other.clientX) / 2, (one.clientY + other.clientY) / 2];
+      return { clientX, clientY, span: Math.hypot(one.clientX - other.clientX, one.clientY - other.clientY) || 1 };
     };
+    const [first, { zoom, px }, [x, y]] = [grip(), this, this.pointOf(grip())];
+    const move = () => {
+      const [{ clientX, clientY, span }, box] = [grip(), this.element.getBoundingClientRect()];
+      this.zoomBy((zoom * span) / first.span / this.zoom);
+      const [right, below] = [clientX - box.x - box.width / 2, clientY - box.y - box.height / 2];
+      if (this.zoom > 1) this.centre = [x - (right * px * zoom) / this.zoom, y + (below * px * zoom) / this.zoom];
+    };
+    return { move };
   }
 }
 

@@ -18,6 +18,7 @@ def by_hand(connection: Connection, activity: Activity) -> None:
         else:
             session.steer(steer_deg, life_s=life_s)
             steered_at_s = now_s
+        connection.report(0, 0, "")  # whether it is idle
         session.poll(POLL_S)
 
 

@@ -1,0 +1,1 @@
+"""What the robot's thread carries out, one at a time."""
