@@ -6,10 +6,12 @@ from types import FunctionType, ModuleType
 from numba.extending import register_jitable
 
 from noctule_sim.kernels import lanes
+from noctule_sim.kernels.inlining import InlinedCompiler
 from noctule_sim.kernels.jit import Function, kernel
 
 # Without the runtime nothing can allocate, and no call pays for counting references to its arrays.
 _OPTIONS = {"_nrt": False, "fastmath": True}
+_INLINED = {"pipeline_class": InlinedCompiler, "no_cfunc_wrapper": True}
 _registered: set[FunctionType] = set()
 
 
@@ -36,5 +38,6 @@ def _register_callees(caller: Callable[..., object]) -> None:
         # The functions of `lanes` are instructions.
         if isinstance(callee, FunctionType) and callee.__module__ != lanes.__name__ and callee not in _registered:
             _registered.add(callee)
-            register_jitable(error_model="numpy", forceinline=True, **_OPTIONS)(callee)
+            is_large = callee.__module__.startswith("noctule_fw.navigation.")  # as one function, it is slow to optimise
+            register_jitable(error_model="numpy", forceinline=not is_large, **_INLINED, **_OPTIONS)(callee)
             _register_callees(callee)

@@ -3,19 +3,22 @@
 import functools
 import logging
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from hashlib import sha256
 from importlib import import_module
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from locket import LockError, lock_file
 from numba.core import event
+from numba.core.compiler_lock import global_compiler_lock
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _PACKAGES_BELOW = ("noctule_sim", "noctule_fw")  # imports point one way, so a kernel reaches only these and its own
 _MANY_FUNCTIONS = 20
+_LONGEST_WAIT_S = 120
 
 
 class _Notice(event.Listener):  # type: ignore[misc]
@@ -26,7 +29,7 @@ class _Notice(event.Listener):  # type: ignore[misc]
     def on_start(self, _: object) -> None:
         self.functions += 1
         if self.functions == _MANY_FUNCTIONS:
-            logging.getLogger(__name__).info("Compiling, for up to half a minute. Later runs start at once.")
+            logging.getLogger(__name__).info("Compiling, for up to a minute. Later runs start at once.")
 
     def on_end(self, _: object) -> None:
         pass
@@ -50,9 +53,19 @@ def kernel(*, cache: bool = True, **options: object) -> Callable[[Function], Fun
         function.__qualname__ += "_" + digest
         dispatcher = jit(function)
         _delete_stale(dispatcher.stats.cache_path, digest)
+        lock = Path(dispatcher.stats.cache_path, f"{function.__module__}.{function.__name__}.lock")
+        dispatcher.compile = functools.partial(_in_turn, lock, dispatcher.compile)
         return cast(Function, dispatcher)
 
     return compile_lazily
+
+
+def _in_turn(lock: Path, compile_or_load: Callable[[object], object], signature: object) -> object:
+    """A process waits for another that compiles the same kernel, and then loads that."""
+    with global_compiler_lock, ExitStack() as held:  # always in this order, or two threads could wait for each other
+        with suppress(LockError, OSError):  # the other may be suspended, or another user's
+            held.enter_context(lock_file(lock, timeout=_LONGEST_WAIT_S))
+        return compile_or_load(signature)
 
 
 def source_digest(package: str) -> str:

@@ -45,3 +45,19 @@ def test_no_edit_is_hidden_by_the_cache_and_no_dead_file_is_kept(tmp_path):
     assert values_and_cache_hits(2, 2, 2) == [2, 2, 2, 0]
     assert values_and_cache_hits(2, 2, 2) == [2, 2, 2, 1]
     assert sorted(path.suffix for path in (tmp_path / "cache").rglob("*.nb?")) == [".nbc", ".nbi"]
+
+
+def test_of_two_processes_that_need_a_kernel_one_compiles_it_and_the_other_loads_that(tmp_path):
+    (tmp_path / "mine").mkdir()
+    (tmp_path / "mine/one.py").write_text(
+        "from noctule_sim.kernels.compiled import compiled\none = compiled(lambda: 1)"
+    )
+    script = "from mine.one import one; print(flush=True); input(); print(one(), len(one.stats.cache_hits))"
+    environment = {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    options = {"cwd": tmp_path, "env": environment, "stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
+    processes = [subprocess.Popen([sys.executable, "-Bc", script], **options) for _ in range(2)]
+    for process in processes:
+        process.stdout.readline()
+    for process in processes:
+        process.stdin.write(b"\n")
+    assert sorted(process.communicate()[0].split() for process in processes) == [[b"1", b"0"], [b"1", b"1"]]
