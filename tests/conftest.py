@@ -73,6 +73,7 @@ def pytest_collection_modifyitems(items):
     """Long files go first, or one worker would still be at one when the others have finished."""
     items.sort(key=lambda item: (item.path.name != "test_pico_robot.py", item.path.name != "test_lessons.py"))
     gc.freeze()  # or every full collection walks all that has been imported
+    gc.set_threshold(50_000)  # as the command line does
 
 
 @pytest.fixture(scope="session")

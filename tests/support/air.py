@@ -12,12 +12,16 @@ from bleak.backends.scanner import AdvertisementData, BaseBleakScanner
 from bleak.backends.service import BleakGATTService, BleakGATTServiceCollection
 from bleak.exc import BleakError
 from bumble import core, gatt
+from bumble.att import ATT_PDU
 from bumble.controller import Controller
 from bumble.device import Device, Peer
-from bumble.hci import Address
+from bumble.hci import Address, HCI_Packet
 from bumble.link import LocalLink
 
 from tests.support.robots import write_firmware
+
+# bumble spells out every packet for its debug log, even while that is off.
+HCI_Packet.__format__ = ATT_PDU.__format__ = lambda packet, spec: type(packet).__name__
 
 
 class Air:

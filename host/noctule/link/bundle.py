@@ -57,6 +57,7 @@ def sources() -> dict[str, str]:
     return {path.relative_to(root.parent).as_posix(): path.read_text(encoding="utf-8") for path in paths}
 
 
+@cache
 def build_id() -> bytes:
     """Of the sources, and of the code that turns them into a board's files."""
     recipe = [path.read_text(encoding="utf-8") for path in _RECIPE]
@@ -74,7 +75,7 @@ def package_files(*, with_viper: bool = False) -> dict[str, bytes]:
         for path in sources()
         if path not in (BUILD_FILE, _MAIN_FILE) and not path.endswith(_HOST_ONLY)
     }
-    return {**files, BUILD_FILE: f"BUILD = {build_id()!r}\n".encode()}
+    return {**files, BUILD_FILE: _build_file()}
 
 
 @cache
@@ -136,7 +137,11 @@ def compiled_files(mpy: int) -> dict[str, bytes]:
             files[path.removesuffix("py") + "mpy"] = compiler.communicate(source.encode())[0]
         if compiler.returncode:
             raise Failure(f"mpy-cross could not compile {path}; install Noctule again.")
-    return {**files, BUILD_FILE: package_files()[BUILD_FILE]}
+    return {**files, BUILD_FILE: _build_file()}
+
+
+def _build_file() -> bytes:
+    return f"BUILD = {build_id()!r}\n".encode()
 
 
 def _module(path: str) -> str:
@@ -149,6 +154,7 @@ def _home(path: str) -> str:
     return f"{PACKAGE}.{next(homes, Path(path).stem)}"
 
 
+@cache
 def for_the_board(path: str, *, with_viper: bool = False) -> str:
     """Only a portable module can be imported here. Of another, the constants that are plain numbers are folded."""
     is_portable, source = "/board/" not in path and "viper" not in path, sources()[path]

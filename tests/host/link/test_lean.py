@@ -123,6 +123,6 @@ def test_the_build_changes_with_the_code_that_makes_it(monkeypatch, tmp_path):
     for path, copy in zip(bundle._RECIPE, copies, strict=True):
         copy.write_bytes(path.read_bytes())
     monkeypatch.setattr(bundle, "_RECIPE", copies)
-    assert bundle.build_id() == before
+    assert bundle.build_id.__wrapped__() == before
     (tmp_path / "lean.py").write_text("")
-    assert bundle.build_id() != before
+    assert bundle.build_id.__wrapped__() != before

@@ -113,4 +113,6 @@ def _mismatch(earlier: NDArray[np.float64], later: NDArray[np.float64], lag: int
 
 def _misfit(view: Panorama, lag: int) -> float:
     """Squared, so that the near wall counts for more than the many small errors in the far echoes."""
-    return float(np.square(np.minimum(np.abs(view[:, :-lag] - view[:, lag:]), _MOST_MISFIT)).mean())
+    gaps = (view[:, :-lag] - view[:, lag:]).ravel()
+    gaps.clip(-_MOST_MISFIT, _MOST_MISFIT, out=gaps)
+    return float(gaps @ gaps) / len(gaps)
