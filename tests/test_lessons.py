@@ -42,6 +42,8 @@ class Pupil:
         if not self.teaches:
             return []
         distances_mm = list(self.robot.loop.server.robot.pilot.distances_mm)
+        if len(distances_mm) == 1:
+            return ["up", "left"]
         side = "left" if min(distances_mm[:3]) > min(distances_mm[4:]) else "right"
         return ["up", *[side] * sum(min(distances_mm[2:5]) < mm for mm in (600, 400, 250))]
 
@@ -70,7 +72,7 @@ def follow(noctule, tmp_path, monkeypatch):
                 if words[0] == "explore":
                     pupil.set_out_from = pupil.robot.hardware.rig.chassis.pose
                 words = [pupil.kitchen() if word == "3.5,1.5" else word for word in words]
-                pupil.teaches = "--log" in words
+                pupil.teaches = words[0] == "drive" and "--auto" not in words
                 pupil.robot = None if words[0] == "init" else pupil.robot
                 outcome = noctule(*words, *["--yes"] * ("--wheels" in words))
                 printed = outcome.out + outcome.err

@@ -1,4 +1,4 @@
-"""Draws wiring.png and one-pin.png in docs/images, for a Pico as `init` wires it, and pins.png as that would."""
+"""Draws wiring.png and one-pin.png in docs/images, for a Pico with one sonar, and pins.png as `init` would."""
 
 from pathlib import Path
 
@@ -73,7 +73,7 @@ def _draw_one_pin() -> None:
 
 def main() -> None:
     _draw_one_pin()
-    wiring = parse_robot_toml(robot_toml()).wiring
+    wiring = parse_robot_toml(robot_toml(sonars=1)).wiring
     figure = new_figure(11, 5.8)
     axes = figure.add_subplot(xlim=(-0.2, 15.3), ylim=(-0.2, 7.7), aspect="equal")
     axes.axis("off")

@@ -92,6 +92,14 @@ def test_only_what_a_change_makes_untrue_goes(options, gone):
     )
 
 
+@pytest.mark.parametrize("board", ["pico", "esp32-s3"])
+def test_sonars_are_added_to_a_first_one_with_no_loss_and_the_wheels_must_be_measured_again(board):
+    first = robot_toml(board=board, sonars=1, measured=True)
+    text, losses = changed_toml(first, "r", {"sonars": 7})
+    assert not losses and pins(first).items() < pins(text).items() and not built(text).wiring.motors.measured
+    assert board != "pico" or all(sonar.echo == sonar.trigger + 1 for sonar in built(text).wiring.sonars.values())
+
+
 def test_a_loss_needs_force_and_is_named_both_times(noctule, path):
     path.write_text(text := owners(), "utf-8")
     loss = "board.motors.left.start_duty was 0.31, and is now 0.25."

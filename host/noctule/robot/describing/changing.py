@@ -57,7 +57,10 @@ def changed_toml(text: str, source: str, options: Mapping[str, Any]) -> Change:
     after.check_memory()
     rewired = list(_rewired(before, after)) if before else []
     pins = {f"board.{wire.key}" for wire in before.wires()} if before else set()
-    return Change(edited(document, text), rewired + list(_dropped(old, document.unwrap(), pins)))
+    losses = rewired + list(_dropped(old, document.unwrap(), pins))
+    if after.motors and len(robot.sonar) == 1 < len(fresh.robot.sonar):
+        document["board"]["motors"]["measured"] = False  # one sonar could not tell the left motor from the right
+    return Change(edited(document, text), losses)
 
 
 def _is_another_chassis(before: Wiring, given: Mapping[str, Any]) -> bool:
@@ -105,6 +108,9 @@ def _give_pins(board: _Table, before: Wiring | None, fresh: Wiring) -> None:
     held = {wire.key: wire.pin for wire in before.wires()} if before and before.board.pins == fresh.board.pins else {}
     held |= {key.removesuffix("trigger") + "pin": pin for key, pin in held.items() if key.endswith(".trigger")}
     wishes = {wire.key: wire.pin for wire in fresh.wires()} | held
+    if held:  # each added sonar gets pins that lie side by side
+        added = (key for key in wishes if key.startswith("sonars.") and key not in held)
+        wishes |= dict(zip(added, (pin for pin in fresh.board.pins if pin not in held.values()), strict=False))
     pwm = _PWM if fresh.motors and DRIVERS[fresh.motors.driver].pwm_is_optional else ()
     for saved in ((), pwm, ("motors.standby",) * bool(fresh.motors), ("button",)):
         for table, key in (_place(board, path) for path in saved):
@@ -180,8 +186,9 @@ def _dropped(old: Mapping[str, Any], new: Mapping[str, Any], pins: set[str], abo
         now, path = new.get(key), above + key
         if isinstance(value, dict):
             yield from _dropped(value, now or {}, pins, f"{path}.")
-        elif now != value and path == "sonar":
-            yield "The sonars have new names and angles."
+        elif path == "sonar":
+            if any(sonar not in (now or ()) for sonar in value):
+                yield "The sonars have new names and angles."
         elif now != value and path not in pins:
             shown = "left out" if now is None else tomlkit.item(now).as_string()
             yield f"{path} was {tomlkit.item(value).as_string()}, and is now {shown}."
