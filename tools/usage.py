@@ -15,6 +15,7 @@ from typing import NamedTuple
 class Usage(NamedTuple):
     wall_s: float
     peak_mib: int
+    cpu_s: float
 
 
 def usage_of(*arguments: str, **environment: str) -> Usage:
@@ -26,4 +27,4 @@ if __name__ == "__main__":
     started_s = time.perf_counter()
     subprocess.run([sys.executable, "-m", "noctule", *sys.argv[1:]], capture_output=True, check=True)
     used = resource.getrusage(resource.RUSAGE_CHILDREN)
-    print(json.dumps(Usage(time.perf_counter() - started_s, used.ru_maxrss >> 10)))
+    print(json.dumps(Usage(time.perf_counter() - started_s, used.ru_maxrss >> 10, used.ru_utime + used.ru_stime)))

@@ -13,7 +13,6 @@ from noctule.learning.evolve import evolve_from_log
 from tools.bench import (
     arena,
     cockpit,
-    commands,
     home,
     measure,
     missions,
@@ -27,6 +26,7 @@ from tools.bench import (
 from tools.bench.maps import plans, refit
 from tools.bench.programs import cost, moves
 from tools.bench.safety import battery, hazards
+from tools.bench.timing import commands, features
 from tools.wall_data import split
 
 Rows = Iterator[tuple[str, str]]
@@ -81,6 +81,7 @@ PARTS: dict[str, Callable[[], Rows]] = {
     "person": person.noisy_steering,
     "variations": wall.variations,
     "commands": commands.rows,
+    "features": features.rows,
     "pico": pico.decisions,
     "simulators": simulators,
     "home": home.rows,

@@ -74,7 +74,7 @@ def rows() -> Iterator[tuple[str, str]]:
         _write_inputs()
         yield from map(_timed, _ON_THE_DESKTOP)
         Path("robot.toml").write_text(robot_toml(measured=True, gyro="mpu6050", encoders="slotted"))
-        with _virtual_robot() as port:
+        with virtual_robot() as port:
             yield from (_timed(command, "--port", port) for command in _ON_A_BOARD)
 
 
@@ -97,7 +97,7 @@ def _write_inputs() -> None:
     picture.save("small.png")
     picture.resize((8 * picture.width, 8 * picture.height)).save("large.png")
     Path("shy.py").write_text("def drive(seen):\n    return 60 * (seen.distances_mm[:, 2:5].min(axis=1) < 500)\n")
-    with _virtual_robot("--speed", "5") as port:
+    with virtual_robot("--speed", "5") as port:
         usage_of("flash", "default", "--port", port)
         usage_of("drive", "--driver", "shy.py:drive", "--seconds", "60", "--log", "minute.csv", "--port", port)
     _repeat_minute(Path("hour.csv"), _HOUR_COPIES)
@@ -115,7 +115,7 @@ def _repeat_minute(path: Path, copies: int) -> None:
 
 
 @contextmanager
-def _virtual_robot(*options: str) -> Iterator[str]:
+def virtual_robot(*options: str) -> Iterator[str]:
     command = [sys.executable, "-m", "noctule", "emulate", "--world", "home.toml", *options]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
         assert server.stdout
