@@ -1,6 +1,7 @@
 """Names and labels from a log: how they are shown, and which spellings mean the same."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
@@ -16,7 +17,7 @@ _PAIR = re.compile(r"[-+−]?\d+,\d+")  # such as two motors' 255,0, for a table
 
 def fold(text: str) -> str:
     """The form in which names are compared."""
-    return " ".join(text.casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def printable_name(text: str) -> str:

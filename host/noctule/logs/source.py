@@ -1,6 +1,7 @@
 """A log file as text, whether it is plain, compressed or a workbook."""
 
 import io
+import unicodedata
 import warnings
 import zipfile
 from pathlib import Path
@@ -20,11 +21,13 @@ def read_text(path: Path) -> tuple[str, list[str]]:
         data = _read_within_limit(path, file)
     try:
         data = _unpacked(path, data)
-        return _longest_sheet(path, data) if data.startswith(b"PK\3\4") else (decode(data, trust_mark=False), [])
+        is_workbook = data.startswith(b"PK\3\4")
+        text, notes = _longest_sheet(path, data) if is_workbook else (decode(data, trust_mark=False), [])
     except BadInput:
         raise
     except Exception as error:  # each format's library has errors of its own
         raise BadInput(f"{path} is cut off, damaged, or an archive of other files; give the log itself.") from error
+    return unicodedata.normalize("NFC", text), notes  # a Mac may store a letter and its accent apart
 
 
 def _unpacked(path: Path, data: bytes) -> bytes:

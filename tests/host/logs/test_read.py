@@ -1,5 +1,6 @@
 import gzip
 import time
+import unicodedata
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from noctule.errors import BadInput
+from noctule.learning.labelling import named_classes
 from noctule.logs.log import LogFormat, read_logs
 from noctule.logs.numbers import parse_number
 from tests.support.drives import drive_rows, write_log
@@ -31,6 +33,16 @@ def read(tmp_path):
 
 def text(rows=ROWS, header="left,front,right,steer"):
     return "".join(f"{line}\n" for line in [header, *(",".join(map(str, row)) for row in rows)] if line)
+
+
+@pytest.mark.parametrize("line", ["{},{}", "höhe: {} kurs: {}"])
+@pytest.mark.parametrize("typed", ["NFC", "NFD"])
+def test_an_accent_is_the_same_whether_it_is_stored_with_its_letter_or_apart(read, line, typed):
+    rows = [line.format(500 + row, ("zurück", "vor", "vor")[row % 3]) for row in range(40)]
+    lines = ["höhe,kurs"] * ("," in line) + rows
+    content = "\n".join(unicodedata.normalize(("NFD", "NFC")[at % 2], own) for at, own in enumerate(lines)) + "\n"
+    log = read(content, LogFormat([unicodedata.normalize(typed, "höhe")], "kurs"))
+    assert log.distances_mm[:, 0].tolist() == list(range(500, 540)) and named_classes(log).names == ("vor", "zurück")
 
 
 @reuses_folder
