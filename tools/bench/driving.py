@@ -1,35 +1,24 @@
-"""How evolved drivers do on test rooms: `python -m tools.bench.driving NAME...`. Each function returns its figures.
-
-Models are kept in out/driving, and a later call resumes or reuses them.
-"""
+"""How the ready model does in test rooms: `python -m tools.bench.driving NAME...`."""
 
 import argparse
 import json
 from collections.abc import Callable
-from pathlib import Path
-from statistics import median
 from typing import Any
 
 import numpy as np
 
 from noctule import PRETRAINED_MODEL
 from noctule.driving.environments import Environments
-from noctule.driving.evolve import evolve_driver
 from noctule.driving.score import score_driver
-from noctule.driving.settings import DriverSearch
 from noctule.gcn.cost import decision_us
 from noctule.gcn.file import load_model
-from noctule.gcn.model import Model
 from noctule_sim.rooms.suites import SUITES, Split
 from noctule_sim.sonar.rule import Gains, Rule
 from noctule_sim.sonar.runs import rates
 from noctule_sim.sonar.world import World
 from noctule_sim.spec.robot import Body, Robot, Wheels
 
-FOLDER = Path("out/driving")
 ROOMS = 1000
-SEEDS = (0, 1, 2)
-VARIANTS = {"4k": DriverSearch(), "quick": DriverSearch.quick(), "paper": DriverSearch.paper()}
 ROBOTS = {
     "default": Robot(),
     "500 mm/s": Robot(wheels=Wheels(top_speed_mm_s=500)),
@@ -40,35 +29,25 @@ ROBOTS = {
 Tree = dict[str, Any]
 
 
-def model_path(variant: str, seed: int) -> Path:
-    return FOLDER / f"{variant}-{seed}.gcn"
-
-
-def evolved(variant: str, seed: int) -> Model:
-    path = model_path(variant, seed)
-    return (
-        load_model(path) if path.exists() else evolve_driver(VARIANTS[variant], seed=seed, out=path, resume=True).model
-    )
-
-
-def scored(model: Model, rooms: int = ROOMS, **options: Any) -> Tree:  # noqa: ANN401
+def scored(**options: Any) -> Tree:  # noqa: ANN401
+    model = load_model(PRETRAINED_MODEL)
     return {
         "table_bytes": model.architecture.table_bytes,
         "decision_us": decision_us(model.architecture, len(model.sensors)),
-        **{suite: score_driver(model, suite, rooms, **options).figures() for suite in SUITES},
+        **{suite: score_driver(model, suite, ROOMS, **options).figures() for suite in SUITES},
     }
 
 
 def goals() -> Tree:
-    return scored(load_model(PRETRAINED_MODEL))
+    return scored()
 
 
 def wandering() -> Tree:
-    return scored(load_model(PRETRAINED_MODEL), wander=True)
+    return scored(wander=True)
 
 
 def stress() -> Tree:
-    return scored(load_model(PRETRAINED_MODEL), stress=True, baselines=["rule"])
+    return scored(stress=True, baselines=["rule"])
 
 
 def robots() -> Tree:
@@ -78,20 +57,6 @@ def robots() -> Tree:
         name: score_driver(model, "clutter", ROOMS, robot=robot, wander=True, baselines=[]).figures()
         for name, robot in ROBOTS.items()
     }
-
-
-def seeds(variant: str = "4k", rooms: int = ROOMS) -> Tree:
-    """Medians over the seeds, and each seed's own figures. All drive the same test rooms."""
-    by_seed = [scored(evolved(variant, seed), rooms, baselines=[]) for seed in SEEDS]
-    return {"median": _medians(by_seed), "seeds": by_seed}
-
-
-def quick() -> Tree:
-    return scored(evolved("quick", 0), baselines=[])
-
-
-def paper() -> Tree:
-    return seeds("paper", 300)
 
 
 def tune_rule(generations: int = 12, population: int = 20, rooms: int = 360) -> Tree:
@@ -108,14 +73,8 @@ def tune_rule(generations: int = 12, population: int = 20, rooms: int = 360) -> 
     return dict(zip(Gains._fields, np.exp(centre).round(1).tolist(), strict=True))
 
 
-def _medians(trees: list[Any]) -> Any:  # noqa: ANN401
-    if isinstance(trees[0], dict):
-        return {key: _medians([tree[key] for tree in trees]) for key in trees[0]}
-    return [median(ends) for ends in zip(*trees, strict=True)] if isinstance(trees[0], tuple) else median(trees)
-
-
 if __name__ == "__main__":
-    benchmarks: list[Callable[[], Tree]] = [goals, wandering, stress, robots, seeds, quick, paper, tune_rule]
+    benchmarks: list[Callable[[], Tree]] = [goals, wandering, stress, robots, tune_rule]
     by_name = {benchmark.__name__: benchmark for benchmark in benchmarks}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="+", choices=by_name)

@@ -140,4 +140,6 @@ def noisy_steering() -> Iterator[tuple[str, str]]:
         cells, straight = fmean(drive["cells_visited"] for drive in drives), drives[0]["baselines"]["straight"]
         wins = sum(drive["beats_straight"] for drive in drives)
         figures = f"{cells:.1f} cells against {straight['cells_visited']:.1f}; {wins} of {_DRIVES} models win"
+        collisions = fmean(drive["collision_rate"] for drive in drives)
+        figures += f"; {collisions:.1%} collisions against {straight['collision_rate']:.1%}"
         yield f"A person, {case}: driving beside `straight`", figures

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from noctule.driving.drivers.tree_driver import grow_tree
+from noctule.driving.evolve import evolve_driver
 from noctule.driving.score import score_driver
 from noctule.driving.settings import DriverSearch
 from noctule.driving.training.recipes import Recipe
@@ -23,11 +24,12 @@ from noctule_sim.sonar.observations import Controller
 from noctule_sim.sonar.rule import Rule
 from noctule_sim.sonar.runs import Trial
 from noctule_sim.spec.robot import Robot
-from tools.bench.driving import Tree, evolved, model_path
+from tools.bench.driving import Tree
 from tools.bench.wall import BYTES_PER_SPLIT
 
 SEED = 0
 BUDGETS = {256: "256 B", 1024: "1 KiB", 4096: "4 KiB", 16_384: "16 KiB"}
+FOLDER = Path("out/driving")  # a later call resumes or reuses its models
 PICTURE = Path("docs/images/sizes.png")
 ROOMS = 3000
 _TREE_RUNS, _TREE_EXAMPLES = 400, 300_000
@@ -35,14 +37,14 @@ _TREE_RUNS, _TREE_EXAMPLES = 400, 300_000
 
 def sizes() -> Tree:
     """The tree gets as many bytes as the searched model's tables and taps together."""
-    evolved("4k", SEED)
-    run = Path(f"{model_path('4k', SEED)}.run")
+    evolve_driver(DriverSearch(), seed=SEED, out=FOLDER / "default.gcn", resume=True)
+    run = FOLDER / "default.gcn.run"
     taught = Recipe(DriverSearch(), Robot(), SEED, None, RunFolder(run, saved_settings(run)), silent)
     teacher, critic = taught.teach()  # from its checkpoint
 
     def grown(max_bytes: int, wiring: str) -> Model:
         settings = DriverSearch.model_validate({"max_bytes": max_bytes, "wiring": wiring})
-        path = model_path(f"{wiring}-{max_bytes}", SEED)
+        path = FOLDER / f"{wiring}-{max_bytes}.gcn"
         if not path.exists():
             save_model(replace(taught, settings=settings, folder=None).by_growth(teacher, critic)[0], path)
         return load_model(path)

@@ -11,8 +11,8 @@ from matplotlib.patches import Circle, FancyArrowPatch, Patch, Wedge
 
 from noctule.driving.trace import Drive
 from noctule.plots.animation import save_animation
-from noctule.plots.canvas import new_figure, save_figure
-from noctule.plots.room import GOAL, draw_room
+from noctule.plots.canvas import save_figure
+from noctule.plots.room import GOAL, room_axes
 from noctule.progress import Report, silent
 from noctule_fw.control.state import NO_ECHO_MM
 from noctule_sim.spec.physics import PERSON_RADIUS_M
@@ -55,11 +55,9 @@ def caption(drive: Drive) -> str:
 
 
 def _stage(drive: Drive) -> tuple[Figure, Axes]:
-    width_m, height_m = drive.room.size
-    figure = new_figure(5.4, float(np.clip(4.9 * height_m / width_m, 1.2, 7)) + 0.9)
-    axes = figure.subplots()
+    axes = room_axes(drive.room, 5.4, 0.9)
+    figure = axes.figure.figure
     axes.set_title(caption(drive), fontsize=11)
-    draw_room(axes, drive.room)
     key: list[Artist] = [
         *axes.plot(*drive.room.start, "o", color=_PATH, markerfacecolor="white", zorder=5.5, label="start"),
         Line2D([], [], color=_PATH, label="path"),

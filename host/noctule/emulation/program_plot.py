@@ -10,9 +10,9 @@ from matplotlib.patches import Circle
 
 from noctule.emulation.program_trace import ProgramTrace
 from noctule.plots.animation import save_animation
-from noctule.plots.canvas import new_figure, save_figure
+from noctule.plots.canvas import save_figure
 from noctule.plots.robot_map import TRACK
-from noctule.plots.room import draw_room
+from noctule.plots.room import room_axes
 from noctule.progress import Report, silent
 from noctule_fw.program.api import Action
 
@@ -26,17 +26,15 @@ _MOST_FRAMES, _STILL_FRAMES, _FRAMES_PER_S = 240, 25, 16
 
 def draw_program(trace: ProgramTrace, path: Path, report: Report = silent) -> None:
     """A name that ends in .gif gets an animation."""
-    width_m, height_m = trace.room.size
-    figure = new_figure(6.4, float(np.clip(5.8 * height_m / width_m, 1.2, 7)) + 0.7)
-    axes = figure.subplots()
-    draw_room(axes, trace.room)
+    axes = room_axes(trace.room, 6.4, 0.7)
+    figure = axes.figure.figure
     axes.set_title(trace.caption, fontsize=10, parse_math=False)
     poses = np.array([moment.pose for moment in trace.moments])
     axes.plot(*poses[0, :2], "o", color=TRACK, markerfacecolor="white", zorder=5.5)
     for spot, notes in _stops(trace).items():
         lines = [words + f" ×{count}" * (count > 1) for words, count in notes.items()]
         text = "\n".join(lines[:_MOST_NOTES] + ["…"] * (len(lines) > _MOST_NOTES))
-        is_low = spot[1] < 0.25 * height_m
+        is_low = spot[1] < 0.25 * trace.room.size[1]
         label = axes.annotate(text, spot, (10, 10 if is_low else -10), textcoords="offset points", zorder=7)
         label.set(color=_STOP, fontsize=8, va="bottom" if is_low else "top", in_layout=False)
         axes.plot(*spot, ".", color=_STOP, zorder=6.5)

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from noctule.plots.canvas import new_figure
-from noctule.plots.room import draw_room
+from noctule.plots.room import draw_room, label_metres
 from noctule_sim.rooms.floor_plan import FittedWorld
 from noctule_sim.rooms.maps.masks import grown
 
@@ -29,7 +29,7 @@ def fit_figure(fit: FittedWorld) -> Figure:
     read.imshow(fit.source.image.reduce(step), extent=extent)
     read.imshow(np.array([(0, 0, 0, 0), _SHUT_OFF, _IN_REACH, _LEFT_OUT])[kinds], extent=extent, origin="lower")
     read.set_title("The map, and the floor found in it", fontsize=11)
-    read.tick_params(labelsize=8, colors="#7a8691", length=2)
+    label_metres(read)
     draw_room(made, room)
     made.set_title(f"The world: {len(room.boxes) + len(room.poles):,} shapes", fontsize=11)
     made.tick_params(labelleft=True)

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap, to_rgba
 
 from noctule.plots.canvas import new_figure, save_figure
-from noctule.plots.room import FLOOR, SOLID, draw_room, draw_zones
+from noctule.plots.room import FLOOR, SOLID, draw_room, draw_zones, label_metres, room_axes
 from noctule_sim.rooms.hazards import shapes_of
 from noctule_sim.rooms.robot_map import RobotMap
 from noctule_sim.rooms.room import Room
@@ -36,9 +36,7 @@ def draw_map(axes: Axes, plan: RobotMap) -> None:
     boxes, drops = np.reshape([zone.boxes() for zone in zones], (-1, 5)), np.array([zone.drop for zone in zones], bool)
     draw_zones(axes, boxes, drops, np.zeros_like(drops))
     axes.set(facecolor=_UNSEEN if plan.is_learned else SOLID, aspect="equal")
-    axes.tick_params(labelsize=8, colors="#7a8691", length=2)
-    axes.xaxis.set_major_formatter("{x:g} m")
-    axes.yaxis.set_major_formatter("{x:g} m")
+    label_metres(axes)
 
 
 def side_by_side(size: Point) -> tuple[Axes, Axes]:
@@ -58,7 +56,7 @@ def draw_exploration(fit: "Refit", path: Path) -> None:
     heard.plot(fit.track.real, fit.track.imag, color=TRACK, linewidth=0.7)
     heard.plot(fit.echoes.real, fit.echoes.imag, ".", color=SOLID, markersize=1.5 if len(fit.track) else 4)
     heard.set(xlim=(0, room.size[0]), ylim=(0, room.size[1]), aspect="equal", facecolor=FLOOR)
-    heard.tick_params(labelsize=8, colors="#7a8691", length=2)
+    label_metres(heard)
     heard.set_title("What the robot heard" + ", and its track" * bool(len(fit.track)), fontsize=11)
     rooms, cell_m = rooms_of(fit.world)
     tints = np.array([to_rgba(colour) for colour in _ROOMS])[rooms % len(_ROOMS)] * (rooms > 0)[..., None]
@@ -72,8 +70,7 @@ def draw_exploration(fit: "Refit", path: Path) -> None:
 
 def draw_track(room: Room, track: Sequence[Point], title: str, path: Path, lost_points: int = 0) -> None:
     """The robot did not know where it was for the first `lost_points`."""
-    axes = new_figure(6.5, float(np.clip(6 * room.size[1] / room.size[0], 1.5, 7)) + 0.6).subplots()
-    draw_room(axes, room)
+    axes = room_axes(room, 6.5, 0.8)
     points = np.reshape(track, (-1, 2))
     for part, colour, label in (
         (points[:lost_points], HEARD, "searching"),

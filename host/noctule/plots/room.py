@@ -7,6 +7,7 @@ from matplotlib.colors import to_rgba
 from matplotlib.patches import Polygon
 from matplotlib.patheffects import withStroke
 
+from noctule.plots.canvas import new_figure
 from noctule_sim.kernels.arrays import Floats
 from noctule_sim.rooms.room import Room
 from noctule_sim.rooms.shapes import Mask
@@ -19,6 +20,20 @@ _SILENT = "#9b59b6"
 _ZONE = "#d1495b"
 _PLACE = "#1d6b3d"
 _CORNERS = np.array([1 + 1j, 1 - 1j, -1 - 1j, -1 + 1j]) / 2
+
+
+def room_axes(room: Room, width_in: float, margins_in: float) -> Axes:
+    """A new figure of the room, with that much more height for a title and a key."""
+    height_in = np.clip((width_in - 0.5) * room.size[1] / room.size[0], 1.2, 7)
+    axes = new_figure(width_in, float(height_in) + margins_in).subplots()
+    draw_room(axes, room)
+    return axes
+
+
+def label_metres(axes: Axes) -> None:
+    axes.tick_params(labelsize=8, colors="#7a8691", length=2)
+    axes.xaxis.set_major_formatter("{x:g} m")
+    axes.yaxis.set_major_formatter("{x:g} m")
 
 
 def draw_room(axes: Axes, room: Room) -> None:
@@ -35,9 +50,7 @@ def draw_room(axes: Axes, room: Room) -> None:
     axes.scatter(silent[:, 0], silent[:, 1], 36, facecolor="none", edgecolor=_SILENT, zorder=3)
     _name_places(axes, room)
     axes.set(xlim=(0, room.size[0]), ylim=(0, room.size[1]), aspect="equal", facecolor=FLOOR)
-    axes.tick_params(labelsize=8, colors="#7a8691", length=2)
-    axes.xaxis.set_major_formatter("{x:g} m")
-    axes.yaxis.set_major_formatter("{x:g} m")
+    label_metres(axes)
     for spine in axes.spines.values():
         spine.set(color=SOLID, linewidth=2.5)
 
