@@ -104,11 +104,11 @@ def run_demo(
 @together()
 def _trips(files: dict[str, Path], seed: int) -> tuple[Trip, Trip]:
     """A second virtual robot, with a gyro, gets a home's plan and is sent to the place nearest its start. Then it is
-    carried to the farthest place, is not told so, and is sent home.
+    carried to another place, is not told so, and is sent home.
     """
     home = WorldFile.of(draw_room(SUITES["home"], 0, seed=seed))
     write_whole(files["home"], home.text().encode())
-    near, *_, far = sorted(home.places, key=lambda name: math.dist(home.places[name], home.start))
+    near, other, *_ = sorted(home.places, key=lambda name: math.dist(home.places[name], home.start))
     built = parse_robot_toml(robot_toml(measured=True, gyro="mpu6050", encoders="slotted"))
     rover = Rover(home.room(), built.robot, seed=seed, wander=True)
     rig = Rig(built, rover)
@@ -129,9 +129,9 @@ def _trips(files: dict[str, Path], seed: int) -> tuple[Trip, Trip]:
         draw_track(home.room(), track, title, picture, searched_rows)
         return Trip(place, journey, found_s, math.dist(rover.pose[:2], home.places.get(goal, home.start)))
 
-    trip = travel(near, near, f"From home to the {near}", files["trip"])
+    trip = travel(near, near, f"From home to {near}", files["trip"])
     hand = Hand(robot, rig, rover)
-    hand.carry(*home.places[far], _PUT_DOWN_FACING_DEG)
+    hand.carry(*home.places[other], _PUT_DOWN_FACING_DEG)
     while not hand.is_free:
         robot.run(100_000)
-    return trip, travel(far, "home", f"Carried to the {far}, and sent home", files["found"])
+    return trip, travel(other, "home", f"Carried to {other}, and sent home", files["found"])

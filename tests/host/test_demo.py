@@ -1,5 +1,6 @@
 import numpy as np
 
+from noctule import PRETRAINED_MODEL, demo
 from noctule.driving.trace import trace_drive
 from noctule.gcn.file import load_model
 from noctule.logs.log import read_logs
@@ -12,6 +13,8 @@ TINY = "teacher_rounds=1 final_rounds=1 generations=1 examples=800 training_room
 def test_the_demo_evolves_scores_draws_drives_and_keeps_earlier_logs(noctule, tmp_path, monkeypatch, drawn):
     for name, value in (("_WANDER_ROOMS", 5), ("_GOAL_ROOMS", 8), ("_DRIVE_S", 3)):
         monkeypatch.setattr(f"noctule.demo.{name}", value)
+    trips = demo._trips  # a driver that is evolved as briefly as this would take minutes to get anywhere
+    monkeypatch.setattr(demo, "_trips", lambda files, seed: trips(files | {"model": PRETRAINED_MODEL}, seed))
     (tmp_path / "drive-1.csv").write_text("mine")
     (tmp_path / "drive-2.png").write_text("mine")
     outcome = noctule("demo", "--out", tmp_path, *(f"--set={setting}" for setting in TINY.split()))

@@ -49,9 +49,9 @@ def demo(
         f"Flashed the virtual robot, drove it for {result.drive.seconds:.0f} s and logged {result.drive.rows:,} rows:"
     )
     print(f"see {files['log']} and {files['plot']}.")
-    print(f"Gave one with a gyro the plan in {files['home']}, and sent it to the {result.trip.place}.")
+    print(f"Gave one with a gyro the plan in {files['home']}, and sent it to the place {result.trip.place!r}.")
     print(f"{_ending(result.trip)} See {files['trip']}.")
-    print(f"Carried it to the {result.way_home.place} without telling it where it was, and sent it home.")
+    print(f"Carried it to {result.way_home.place!r} without telling it where it was, and sent it home.")
     print(f"{_ending(result.way_home)} See {files['found']}.")
     print(
         "\nNext:\n"
