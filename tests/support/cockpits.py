@@ -14,6 +14,13 @@ from noctule.cockpit import jobs
 from noctule.cockpit.server import CockpitServer
 
 PATIENCE_S = 180  # the kernels may have to be compiled, on a busy machine
+# The first are hidden pages of Chromium's own, which cost more than ours. This list replaces Playwright's, so the rest
+# repeat those of it that keep the browser off the network, and its frames fresh.
+_UNUSED = (
+    "WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIReloadButton,InitialWebUI,PreloadTopChromeWebUI,"
+    "SpareRendererForSitePerProcess,AimEnabled,DialMediaRouteProvider,HttpsUpgrades,LensOverlay,MediaRouter,"
+    "NetworkTimeServiceQuerying,OptimizationHints,Translate,PaintHolding,AvoidUnnecessaryBeforeUnloadCheckSync"
+)
 HIDE = """hidden => {
     Object.defineProperty(document, "hidden", { value: hidden, configurable: true });
     document.dispatchEvent(new Event("visibilitychange"));
@@ -29,7 +36,7 @@ def chromium(path):
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])
+        yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu", f"--disable-features={_UNUSED}"])
 
 
 @contextmanager
