@@ -73,7 +73,7 @@ _TIMED_REQUEST = """async ([name, values]) => {
 
 _LONG_REQUEST = """async ([name, values]) => {
     const link = await import("./link.js");
-    const pause = () => new Promise((resolve) => setTimeout(resolve, 100));
+    const pause = () => new Promise((resolve) => setTimeout(resolve, 400)); // time enough for the work to begin
     await (name.includes(".") ? fetch(name) : link.call(name, values));
     do await pause();
     while (!link.isConnected() || link.state.activity || link.state.job);

@@ -18,7 +18,7 @@ from noctule.cockpit.activities import navigation, programs, setup, steering
 from noctule.cockpit.backend import Backend
 from noctule.cockpit.connection import NO_ROBOT, Paused
 from noctule.cockpit.folder import SIGNS, checksum_of, run_of
-from noctule.cockpit.recorder import examples_in
+from noctule.cockpit.recorder import facts_of
 from noctule.cockpit.scheduler import BY_HAND, Activity
 from noctule.cockpit.state import Values
 from noctule.cockpit.virtual import BEFORE_A_WALL, VirtualHome, suits
@@ -104,6 +104,7 @@ class Actions:
     @in_thread
     def record(self, name: str) -> None:
         self._connection.recorder.start(self._folder.file(name, "log"), self._connection.session)
+        self.leave_out(name, False)  # a deleted file may have had the name
         self._backend.scan_folder()
 
     @in_thread
@@ -112,8 +113,8 @@ class Actions:
         self._backend.scan_folder()
 
     @in_thread
-    def examples(self, name: str) -> Values:
-        return examples_in(self._folder.existing(name, "log"))
+    def log_facts(self, name: str) -> Values:
+        return facts_of(self._folder.existing(name, "log"))
 
     def leave_out(self, name: str, is_left_out: bool) -> None:
         others = [other for other in self._state.sections["left_out"] if other != name]

@@ -30,6 +30,7 @@ from noctule_sim.rooms.shapes import Point
 
 POLL_S = 0.005  # the longest that a key waits for this thread
 _RETRY_S = 1.0
+_FAULTS_EVERY_S = 3.0
 _ATTENDING_S, _WATCHING_S = 0.05, 0.5  # between two questions about a program. One that a page runs needs them to go on
 _KEPT_LETTERS = 8000
 _ELSEWHERE_M = 0.3
@@ -71,7 +72,7 @@ class Connection:
         self._pace = Pace()
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
         self._is_stale, self._last_mode = True, Mode.DISARMED
-        self._retry_at_s = self._output_due_s = 0.0
+        self._retry_at_s = self._output_due_s = self._asked_at_s = 0.0
         self._closing = Event()
         self._thread = Thread(target=self._work, daemon=True)
 
@@ -282,6 +283,9 @@ class Connection:
             self.scheduler.wants_stop.clear()
             session.stop()
         else:
+            if time.monotonic() > self._asked_at_s + _FAULTS_EVERY_S and not self._last_mode:
+                self._is_stale |= session.status()["fault"] != self._status.get("fault")  # no reading tells of one
+                self._asked_at_s = time.monotonic()
             self.observe()
 
     def _lose(self, trouble: str) -> None:

@@ -18,8 +18,7 @@ _LONGEST_NAME = 120
 _PLAIN_NAME = re.compile(r"[^./\\:\0-\x1f\ud800-\udfff][^/\\:\0-\x1f\ud800-\udfff]*")
 SIGNS = {"world": re.compile(r"(?m)^\s*start\s*="), "program": re.compile(r"(?m)^\W*(async\s+)?def\s+main\s*\(\s*\w")}
 """Other files have these suffixes too. One with a mistake keeps its sign, so it is listed and can say what that is."""
-_TIME = re.compile(r"(?m)^(\d{1,12})[,;\t]")
-_GLANCE_BYTES, _LOG_HEAD_BYTES = 64_000, 2000
+_GLANCE_BYTES = 64_000
 _LARGEST_MODEL_BYTES = 4 << 20
 READY_MODELS = sorted(PRETRAINED_MODEL.parent.glob("*.gcn"))
 
@@ -100,18 +99,9 @@ def checksum_of(model_file: bytes) -> int:
 
 @lru_cache(2 * _MOST_FILES)
 def _glance(path: Path, kind: str, size: int, modified_ns: int) -> Values | None:
-    """What the file's two ends tell, or None if it is not of this kind."""
+    """What a listing tells of the file, or None if it is not of this kind."""
     with path.open("rb") as file:
-        head = file.read(_GLANCE_BYTES)
-        file.seek(max(0, size - _GLANCE_BYTES // 8))
-        tail = file.read(_GLANCE_BYTES)
-    if kind == "model":
-        return {"checksum": checksum_of(tail)}
-    if kind in SIGNS:
-        return {} if SIGNS[kind].search(decode(head)) else None
-    first, last = (
-        _TIME.search(text := decode(head[:_LOG_HEAD_BYTES])),
-        _TIME.findall(tail.replace(b"\0", b"").decode("latin-1")),
-    )
-    is_timed = first and last and text.lstrip('\ufeff"').startswith("time_ms")
-    return {"seconds": (int(last[-1]) - int(first[1])) / 1000} if first and is_timed else {}
+        if kind in SIGNS:
+            return {} if SIGNS[kind].search(decode(file.read(_GLANCE_BYTES)).replace("\r", "\n")) else None
+        file.seek(max(0, size - 4))
+        return {"checksum": checksum_of(file.read(4))} if kind == "model" else {}

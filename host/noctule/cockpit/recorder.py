@@ -13,6 +13,7 @@ from typing import BinaryIO
 
 from noctule.cockpit.folder import WorkFolder
 from noctule.cockpit.state import PageState, Values
+from noctule.cockpit.wording import for_a_page
 from noctule.errors import BadInput
 from noctule.files import write_whole
 from noctule.robot.running.recording import Recording
@@ -29,15 +30,24 @@ def by_direction(angles_deg: Iterable[float]) -> list[int]:
     return [counts[direction] for direction in range(len(_EDGES_DEG) + 1)]
 
 
-def examples_in(path: Path) -> Values:
-    """Of the rows that `evolve` would learn from. It takes only logs whose `sonars` are equal."""
-    from noctule.logs.log import read_logs
+def facts_of(path: Path) -> Values:
+    """How long a drive lasts, and the examples that `evolve` would learn from. It takes only logs of equal `sonars`."""
+    from noctule.logs.log import LogFormat, log_from_table, open_table
     from noctule.logs.names import label_numbers
 
+    facts: Values = {}
     with _READING:
-        log = read_logs([path])
+        table, form = open_table(path, LogFormat())
+        with suppress(BadInput):
+            times_ms = table.numbers(clock, "a time").tolist() if (clock := table.headed("time.ms")) else []
+            if times_ms := list(filter(math.isfinite, times_ms)):
+                facts["seconds"] = (max(times_ms) - min(times_ms)) / 1000
+        try:
+            log = log_from_table(table, form, labelled=True)
+        except BadInput as error:
+            return facts | {"trouble": for_a_page(str(error))}
     angles_deg = filter(math.isfinite, label_numbers(log.labels.tolist()))
-    return {"examples": by_direction(angles_deg), "sonars": _sonars_key(log.sensors)}
+    return facts | {"examples": by_direction(angles_deg), "sonars": _sonars_key(log.sensors)}
 
 
 def _sonars_key(sonars: Iterable[tuple[str, int | None]]) -> str:

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from noctule.cockpit import state
 from noctule.cockpit.describing import described, with_answers, with_sizes
-from noctule.cockpit.folder import WorkFolder
+from noctule.cockpit.recorder import facts_of
 from noctule.cockpit.wording import for_a_page
 from noctule.errors import BadInput
 from noctule.outcomes import clause
@@ -84,4 +84,4 @@ def test_the_time_left_comes_from_the_usual_time_and_then_from_the_steps(monkeyp
 def test_a_drives_length_is_read_however_it_was_saved(tmp_path, encoding, comma, end):
     rows = ["time_ms,front@0_mm", *(f"{500 + 30 * row},1000" for row in range(2001)), ""]
     (tmp_path / "a.csv").write_bytes(end.join(rows).replace(",", comma).encode(encoding))
-    assert WorkFolder(tmp_path).entry("a.csv")["seconds"] == 60
+    assert facts_of(tmp_path / "a.csv")["seconds"] == 60

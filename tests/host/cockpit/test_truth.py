@@ -82,10 +82,10 @@ def test_a_failed_measurement_takes_the_ticks_away_and_a_fault_shows_until_it_is
     ticks(page).to_have_text(["Describe it", "Flash it"])
 
     cockpit.home.robot.loop.server.faults.latch(codes.WATCHDOG)
+    expect(page.locator("#status")).to_have_text("Fault latched")
     page.keyboard.press("1")
     press(page, "Model drives")
     expect(page.locator("#outcome")).to_contain_text("a fault is latched; press “Clear the fault” in Set up")
-    expect(page.locator("#status")).to_have_text("Fault latched")
     page.get_by_role("link", name="Open Set up").click()
     press(page, "Clear the fault")
     expect(page.locator("#status")).to_have_text("Ready")

@@ -17,6 +17,7 @@ import {
   request,
   textField,
 } from "../ui.js";
+import { factsOf } from "../views/logs.js";
 import { boardTag, models, scoreInWords } from "../views/models.js";
 import { draft } from "./draft.js";
 import { openWorld, tryWorld } from "./draw.js";
@@ -47,12 +48,14 @@ function row({ name, kind, bytes, modified }, about, actions) {
     <div class="row">${actions}${kind ? changes : nothing}</div></li>`;
 }
 
-const logRow = (log) =>
-  row(
+function logRow(log) {
+  const { seconds } = factsOf(log);
+  return row(
     log,
-    "seconds" in log ? `Lasts ${clock(log.seconds)}` : "",
+    seconds === undefined ? "" : `Lasts ${clock(seconds)}`,
     button("Replay", () => replay(log.name)),
   );
+}
 
 function modelRow(model) {
   const { name, checksum } = model;

@@ -24,7 +24,8 @@ function wiring() {
   const row = ([pin, goesTo, position]) =>
     html`<tr><th scope="row">${pin}</th><td>${spoken(goesTo)}</td><td>${position}</td></tr>`;
   return html`${findings(...cautions.map((text) => ["caution", text]))}
-    <a class="picture" href="wiring.png?${config}" target="_blank" title="Open it at full size"><img src="wiring.png?${config}" loading="lazy" alt="The wiring of the ${board}"></a>
+    <a class="picture" href="wiring.png?${config}" target="_blank"><img src="wiring.png?${config}" loading="lazy" alt="The wiring of the ${board}"></a>
+    <p class="note">Tap the picture to see it at full size.</p>
     <details><summary>The ${rows.length} wires of ${name}, as a list</summary>
       <table class="wiring"><thead><tr><th>Pin</th><th>goes to</th><th>on the ${board}</th></tr></thead><tbody>${rows.map(row)}</tbody></table>
     </details>`;

@@ -1,6 +1,6 @@
 // Record, evolve, compare, flash.
 
-import { call, isConnected, on, state } from "../link.js";
+import { call, isConnected, state } from "../link.js";
 import {
   attempt,
   button,
@@ -14,13 +14,13 @@ import {
   nothing,
   percent,
   progress,
-  redraw,
   request,
   sentence,
   step,
   submit,
   textField,
 } from "../ui.js";
+import { factsOf } from "../views/logs.js";
 import { modelWith, scoreTable } from "../views/models.js";
 import { onPanelKey, startModel, toggleRecording } from "../views/panel.js";
 import { surroundings } from "./drive.js";
@@ -29,25 +29,8 @@ const DIRECTIONS = ["hard left", "left", "straight", "right", "hard right"];
 const ENOUGH = 150; // about five seconds of each
 const SHOWN_LOGS = 30;
 
-const counted = new Map();
-on("restart", () => counted.clear());
-
-/** With its `examples` of each direction and its `sonars` once those are known, or else its `trouble`. */
-function withExamples({ name, modified }) {
-  if (name === state.recording?.name) return state.recording;
-  if (counted.get(name)?.modified !== modified) {
-    const entry = { name, modified };
-    counted.set(name, entry);
-    call("examples", { name })
-      .catch((error) => ({ trouble: error.message }))
-      .then((found) => Object.assign(entry, found))
-      .then(redraw);
-  }
-  return counted.get(name);
-}
-
 const sum = (numbers) => numbers.reduce((a, b) => a + b, 0);
-const logs = () => filesOf("log").slice(0, SHOWN_LOGS).map(withExamples);
+const logs = () => filesOf("log").slice(0, SHOWN_LOGS).map(factsOf);
 
 /** The drives that the bars count, and that Evolve gets. They must all have the sonars of the newest. */
 function chosen() {
@@ -57,7 +40,10 @@ function chosen() {
 
 function logChoice({ name, examples, trouble }, names) {
   const [isChosen, isLeftOut, total] = [names.includes(name), state.left_out.includes(name), sum(examples ?? [])];
-  const toggle = attempt(() => call("leave_out", { name, is_left_out: !isLeftOut }));
+  const toggle = attempt(async ({ target }) => {
+    await call("leave_out", { name, is_left_out: !isLeftOut });
+    target.checked = chosen().some((drive) => drive.name === name);
+  });
   const isUsable = total && (isChosen || isLeftOut);
   const note = isUsable
     ? `${count(total)} examples`
