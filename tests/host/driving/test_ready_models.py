@@ -20,7 +20,13 @@ def test_each_kit_has_a_small_model_that_uses_all_its_sonars_and_drives_well(son
     assert [sensor.angle_deg for sensor in model.sensors] == robot.angles_deg
     assert model.architecture.table_bytes <= 4096
     trial = Environments(World(), robot, 0).trial(Split.VALIDATION, range(100), ("home",))
-    assert rates(trial.run(model_driver(model, robot)))["goal_rate"] > (0.8 if sonars > 3 else 0.4)
+    assert rates(trial.run(model_driver(model, robot)))["goal_rate"] > (0.8 if sonars > 3 else 0.5)
+
+
+def test_three_sonars_sway_and_so_hear_the_walls_beside_them():
+    robot = parse_robot_toml(robot_toml(sonars=3)).robot
+    trial = Environments(World(), robot, 0).trial(Split.VALIDATION, range(150), ("clutter",), wander=True)
+    assert rates(trial.run(model_driver(load_model(ready_model(robot.angles_deg)), robot)))["collision_rate"] < 0.025
 
 
 def test_spare_sonars_do_no_harm_and_with_no_fit_it_is_the_default():

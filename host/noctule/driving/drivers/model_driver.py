@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,17 +18,28 @@ from noctule_sim.sonar.observations import Controller, Observations
 from noctule_sim.spec.robot import Robot
 
 
+class Carry(NamedTuple):
+    shift: int
+    slots: int
+
+    def is_taken(self, seen: Observations) -> bool:
+        """Whether this slot's totals are the ones to carry."""
+        seen.memory["slots"] = seen.memory.get("slots", 0) + 1
+        return bool(self.shift and seen.memory["slots"] % self.slots == 0)
+
+
 @dataclass(frozen=True, eq=False)
 class TableDriver:
     wires: Wires
     tables: Singles
     angles_deg: Integers
+    carry: Carry
 
     def __call__(self, seen: Observations) -> Integers:
         if "tracks" not in seen.memory:
             seen.memory["tracks"] = new_tracks(self.wires, self.tables, len(seen.state))
-        tracks = seen.memory["tracks"]
-        follow(self.wires, tracks, self.tables, seen.state, seen.running, len(self.angles_deg))
+        tracks, carrying = seen.memory["tracks"], (self.carry.shift, self.carry.is_taken(seen))
+        follow(self.wires, tracks, self.tables, seen.state, seen.running, len(self.angles_deg), *carrying)
         steer_deg: Integers = self.angles_deg.take(tracks.winners)
         return steer_deg
 
@@ -39,17 +51,15 @@ class RecallDriver:
     model: Model
     sources: Sequence[int]
     angles_deg: Integers
-    carry_slots: int
+    carry: Carry
 
     def __call__(self, seen: Observations) -> Integers:
         steer_deg = np.zeros(len(seen.state), np.int32)
         totals = self.model.totals(seen.state[seen.running][:, self.sources])
-        if shift := self.model.architecture.carry_shift:
-            carried = seen.memory.setdefault("carried", np.zeros((len(seen.state), totals.shape[1]), np.int32))
-            totals += carried[seen.running] >> shift
-            seen.memory["slots"] = seen.memory.get("slots", 0) + 1
-            if seen.memory["slots"] % self.carry_slots == 0:
-                carried[seen.running] = totals
+        carried = seen.memory.setdefault("carried", np.zeros((len(seen.state), totals.shape[1]), np.int32))
+        totals += carried[seen.running] >> self.carry.shift
+        if self.carry.is_taken(seen):
+            carried[seen.running] = totals
         steer_deg[seen.running] = self.angles_deg[totals.argmax(axis=1)]
         return steer_deg
 
@@ -61,6 +71,7 @@ def model_driver(model: Model, robot: Robot, name: str = "The model") -> Control
         angles_deg = np.array(steering_angles(model.classes), np.int32)
     except Refusal as refusal:
         raise BadInput(f"{name} {phrase(refusal.args)}.") from None
+    carry = Carry(model.architecture.carry_shift, slots_a_row(model.architecture.carry_ms, robot.slot_ms))
     if can_track(model.architecture):
-        return TableDriver(wire(model.architecture, sources), in_lanes(model.scores), angles_deg)
-    return RecallDriver(model, sources, angles_deg, slots_a_row(model.architecture.carry_ms, robot.slot_ms))
+        return TableDriver(wire(model.architecture, sources), in_lanes(model.scores), angles_deg, carry)
+    return RecallDriver(model, sources, angles_deg, carry)

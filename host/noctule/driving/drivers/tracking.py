@@ -37,6 +37,8 @@ class Tracks(NamedTuple):
     """[lane group, robot, neuron]"""
     totals: Singles
     """[robot, lane]"""
+    carried: Integers
+    """[robot, lane]"""
     flips: Unsigned
     """Room to list one robot's cells in."""
     winners: Integers
@@ -46,7 +48,6 @@ def can_track(architecture: Architecture) -> bool:
     return (
         architecture.merge == "sum"
         and not architecture.main
-        and not architecture.carry_shift
         and max(map(len, architecture.pre)) <= MAX_OFFSETS
         and all(isinstance(cell, Threshold) for cell in architecture.matrix.cells)
     )
@@ -77,7 +78,8 @@ def new_tracks(wires: Wires, tables: Singles, robots: int) -> Tracks:
     cursors = np.tile(np.flatnonzero(wires.edges == -_NEVER).astype(np.uint32), (robots, 1))
     addresses = np.zeros((len(tables), robots, len(wires.first_rows)), np.uint8)
     totals = np.tile(tables[:, wires.first_rows].sum(axis=1).ravel(), (robots, 1))
-    return Tracks(cursors, addresses, totals, np.zeros(len(wires.readers), np.uint32), np.zeros(robots, np.int32))
+    carried, flips = np.zeros(totals.shape, np.int32), np.zeros(len(wires.readers), np.uint32)
+    return Tracks(cursors, addresses, totals, carried, flips, np.zeros(robots, np.int32))
 
 
 def in_lanes(scores: NDArray[np.number]) -> Singles:
@@ -113,7 +115,14 @@ def _list_flips(wires: Wires, cursors: Unsigned, state: Integers, flips: Unsigne
 
 @compiled
 def follow(
-    wires: Wires, tracks: Tracks, tables: Singles, states: Integers, running: NDArray[np.bool_], classes: int
+    wires: Wires,
+    tracks: Tracks,
+    tables: Singles,
+    states: Integers,
+    running: NDArray[np.bool_],
+    classes: int,
+    carry_shift: int,
+    takes_carry: bool,
 ) -> None:
     """Bring each running robot's totals and winner up to its state."""
     for robot in range(len(running)):
@@ -127,7 +136,9 @@ def follow(
                     before, after = _toggle(wires, addresses, tracks.flips[flip], reader)
                     total = total + (load(table, after) - load(table, before))
             store(totals, group * WIDTH, total)
-        winner = 0
-        for label in range(1, classes):
-            winner = label if totals[label] > totals[winner] else winner  # the first of equals, as on a board
+        winner, most, carried = 0, -1, tracks.carried[robot]
+        for label in range(classes):
+            own = int(totals[label]) + (carried[label] >> carry_shift)
+            carried[label] = own if takes_carry else carried[label]
+            winner, most = (label, own) if own > most else (winner, most)  # the first of equals, as on a board
         tracks.winners[robot] = winner

@@ -2,6 +2,7 @@
 
 import math
 
+from noctule.driving.training.sway import swayed, sways
 from noctule.driving.training.training_rooms import TrainingRooms, Ways, way_left_m
 from noctule_fw.control.signals import DETOUR, FRUSTRATION, STALLED
 from noctule_sim.kernels.arrays import Integers
@@ -16,12 +17,12 @@ _ASTRAY_M = 0.07  # a route runs through the middles of cells, from a pose that 
 
 class Practice(Fleet):
     def __init__(self, rooms: TrainingRooms, bodies: Bodies) -> None:
-        self._ways = rooms.ways
+        self._ways, self._sways = rooms.ways, sways(rooms.robot)
         super().__init__(rooms.scenery, rooms.robot, bodies)
 
     def step(self, steer_deg: Integers, slots: int = 1) -> int:
         _point(self.bodies, self.seen.state, self._ways)
-        return super().step(steer_deg, slots)
+        return super().step(swayed(steer_deg, self.seen.state) if self._sways else steer_deg, slots)
 
 
 @compiled

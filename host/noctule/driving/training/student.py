@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from noctule.driving.drivers.layout import CLASSES, driving_model
+from noctule.driving.training.sway import sways, with_sway
 from noctule.gcn.architecture import Architecture
 from noctule.gcn.model import Model
 from noctule_fw.control.state import NO_ECHO_MM
@@ -19,6 +20,7 @@ from noctule_sim.spec.robot import Robot
 
 _BLANK_TAP = (0, NO_ECHO_MM)  # no reading is above it
 _UNCLIPPED_SHARE = 0.995
+_CARRY_MS = 120  # a learner holds each choice, but a board decides in every slot, and would dither
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +38,7 @@ class Student:
 
     @cached_property
     def architecture(self) -> Architecture:
-        return Architecture.grown(self.taps.tolist(), CLASSES)
+        return Architecture.grown(self.taps.tolist(), CLASSES, carry_shift=1, carry_ms=_CARRY_MS)
 
     def encode(self, inputs: Integers) -> Bytes:
         """The addresses, as [example, neuron]."""
@@ -60,7 +62,8 @@ class Student:
         logits -= (logits.max(axis=1, keepdims=True) + logits.min(axis=1, keepdims=True)) / 2
         reach, top = max(np.quantile(logits.max(axis=1), _UNCLIPPED_SHARE), 1e-6), (1 << self.architecture.bits) - 1
         exact = (logits / reach + 1) * top / 2
-        return driving_model(robot, self.architecture, np.rint(exact).clip(0, top).astype(np.uint8))
+        model = driving_model(robot, self.architecture, np.rint(exact).clip(0, top).astype(np.uint8))
+        return with_sway(model) if sways(robot) else model
 
 
 def add_to(array: Singles, at: int, values: Lanes) -> None:

@@ -26,7 +26,7 @@ _MARGIN_M = 0.08  # nearer than this to the berth, a step starts to cost more
 # How often each stress comes up. People and silent furniture are left out, since no steering avoids them.
 _PRACTISED = dict.fromkeys(("uneven wheels", "slow slots", "ideal sonar", "dead side sonar"), 1.0) | {
     "echo bursts": 2.0,
-    "narrow beams": 1.0,
+    "narrow beams": 3.0,
     "wide beams": 1.0,
     "smooth walls": 0.3,
     "second echoes": 0.3,

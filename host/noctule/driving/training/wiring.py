@@ -1,7 +1,7 @@
 """The search for a driver's wiring: students of several shapes are pruned and regrown, and the worst drops out."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import fmean
 from typing import NamedTuple
@@ -16,6 +16,7 @@ from noctule.driving.settings import DriverSearch
 from noctule.driving.training.growth import Demonstration, levels_of, randomly_wired
 from noctule.driving.training.practice import Practice
 from noctule.driving.training.student import Student
+from noctule.driving.training.sway import SWAY_TAPS, sways
 from noctule.driving.training.teacher import Teacher
 from noctule.driving.training.training_rooms import TrainingRooms
 from noctule.errors import BadInput
@@ -42,11 +43,13 @@ _MILLISECOND = 0.3
 def blank_students(settings: DriverSearch, robot: Robot) -> list[Student]:
     """For each count of taps, as many neurons as the budget of bytes and time allows."""
     students = []
-    for taps in _TAP_COUNTS:
-        most = min(2 * settings.max_bytes // (2**taps * CLASSES), MAX_GROWN_NEURONS)
+    for taps in (taps for taps in _TAP_COUNTS if taps >= SWAY_TAPS * sways(robot)):
+        most = min(2 * settings.max_bytes // (2**taps * CLASSES), MAX_GROWN_NEURONS - sways(robot))
         largest_first = (Student.blank(neurons, taps) for neurons in range(most, _FEWEST_NEURONS - 1, -1))
         for student in largest_first:
-            if decision_us(student.architecture, len(robot.sonar)) <= settings.max_decision_us:
+            built = student.model(robot).architecture
+            is_quick = decision_us(built, len(robot.sonar)) <= settings.max_decision_us
+            if is_quick and built.table_bytes <= settings.max_bytes:
                 students.append(student)
                 break
     if not students:
@@ -123,7 +126,9 @@ class WiringSearch:
         return [Ranked(Student(arrays[f"taps_{at}"], [arrays[f"tables_{at}"]]), verdict) for at, verdict in verdicts]
 
     def _driver(self, student: Student) -> Controller:
-        return model_driver(student.model(self.rooms.robot), self.rooms.robot)
+        """With no carry, since it holds each choice here."""
+        model = student.model(self.rooms.robot)
+        return model_driver(replace(model, architecture=replace(model.architecture, carry_shift=0)), self.rooms.robot)
 
     def _visited(self, driver: Controller, rng: Generator) -> Integers:
         """Half of the examples' inputs, from training runs."""
@@ -134,15 +139,16 @@ class WiringSearch:
 
     def _judge(self, student: Student, divergence: float) -> Figures:
         drove = rates(self.trial.run(self._driver(student), slots=_SLOTS_A_CHOICE))
-        time_us = decision_us(student.architecture, len(self.rooms.robot.sonar))
+        built = student.model(self.rooms.robot).architecture
+        time_us = decision_us(built, len(self.rooms.robot.sonar))
         driving = 1 - drove["goal_rate"] + _COLLISION * drove["collision_rate"] + _SECOND * drove["seconds"]
         return {
             "fitness": driving + _NAT * divergence + _MILLISECOND * time_us / 1000,
             "goal_rate": drove["goal_rate"],
             "collision_rate": drove["collision_rate"],
             "divergence": divergence,
-            "table_bytes": student.architecture.table_bytes,
+            "table_bytes": built.table_bytes,
             "decision_us": time_us,
-            "neurons": len(student.taps),
+            "neurons": built.neurons,
             "taps": student.taps.shape[1],
         }
