@@ -24,7 +24,7 @@ from tools.pico_repl import execute, write_files
 ROBOT = Robot(parts=Parts(gyro="mpu6050", encoders="slotted"))
 _READ = [at.ELAPSED_MS, at.YAW_MDEG_S, at.TRAVEL_UM, at.TRAVEL_UM + 1, at.EXPECTED_UM, at.EXPECTED_UM + 1]
 _READ += [at.CONTACTS, at.CONTACT_X, at.CONTACT_Y, at.CONTACT_SLIP_MM, at.STANDING_MS, at.ZEROING_MS]
-_READ += [at.FORWARD_SHARE, at.ZEROINGS, at.BIAS_MDEG_S, at.RECOVERY, at.TOUCHES]
+_READ += [at.LAGGED_UM_S, at.LAGGED_UM_S + 1, at.FORWARD_SHARE, at.ZEROINGS, at.BIAS_MDEG_S, at.RECOVERY, at.TOUCHES]
 _LEG_WORDS = 64
 _REPLAY = f"""
 import array, binascii, gc, micropython, time

@@ -99,7 +99,7 @@ class Navigator:
         """The button's mission, or else the host's orders. A Refusal says why it cannot set out on them."""
         legs, self.orders = self.orders, []
         if mission == "explore":
-            legs = queue.exploring_legs(plan_file.EXPLORING_HOME_MM, limit_ms)
+            legs = queue.exploring_legs(limit_ms)
         elif mission:
             legs = []
             for name in mission if self.file_name else ():
@@ -182,7 +182,7 @@ class Navigator:
         """As telemetry.py's POSE_LAYOUT."""
         nav = self.nav
         heading_deg = (nav[pose.HEADING] * 360 + HALF_TURN) // TURN % 360
-        outcome = nav[pose.LOST_BY] if nav[pose.HEALTH] == health.LOST else nav[task.OUTCOME]
+        outcome = nav[pose.LOST_BY] if self.is_lost() else nav[task.OUTCOME]
         where = [nav[pose.X_MM], nav[pose.Y_MM], heading_deg, nav[pose.UNCERTAINTY_MM], nav[pose.HEALTH]]
         return where + [nav[task.TASK], nav[task.LEGS_DONE], outcome]
 

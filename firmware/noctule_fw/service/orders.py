@@ -26,11 +26,11 @@ def take_order(navigator: Navigator, order: int, x_mm: int, y_mm: int, number: i
     """The wheels stand, and an ARM sets them going."""
     legs, navigator.orders = navigator.orders, []
     if order == protocol.EXPLORE and number > 0:
-        navigator.orders = queue.exploring_legs(plan_file.EXPLORING_HOME_MM, 1000 * number)
+        navigator.orders = queue.exploring_legs(1000 * number)
     elif not navigator.file_name:
         raise codes.Refusal(codes.NO_PLAN)
     elif order == protocol.EXPLORE_ON and number > 0:
-        navigator.orders = [task.EXPLORE, x_mm, y_mm, 1000 * number, task.RETURN, x_mm, y_mm, 0]
+        navigator.orders = queue.exploring_legs(1000 * number, x_mm, y_mm)
     elif order == protocol.GO and number in (0, len(legs) // task.LEG_SIZE) and number < protocol.MAX_LEGS:
         navigator.orders = (legs if number else []) + queue.leg_to(x_mm, y_mm)
     elif order in (protocol.PUT_DOWN, protocol.RESUME):

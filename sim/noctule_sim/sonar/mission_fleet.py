@@ -160,7 +160,7 @@ class MissionFleet:
             if explore_s:
                 hazards = _start_map(nav, cells, room, headings_deg[run])
                 home = Spot(plan_file.EXPLORING_HOME_MM / 1000, plan_file.EXPLORING_HOME_MM / 1000, 0)
-                legs = queue.exploring_legs(plan_file.EXPLORING_HOME_MM, own.limit_ms)
+                legs = queue.exploring_legs(own.limit_ms)
             else:
                 hazards = plan_file.load(io.BytesIO(plans[run]), nav, cells)
                 home = _home(replace(room, heading_deg=headings_deg[run]) if roams else room, scale)

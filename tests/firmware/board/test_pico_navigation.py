@@ -58,7 +58,13 @@ def pico(pico_w_image):
 
 @pytest.mark.parametrize(
     ("first_slot", "slots", "mission"),
-    [(150, 120, {}), (4000, 80, {"explore_s": 480}), (900, 50, {"anywhere": True})],
+    [
+        (150, 120, {}),
+        (150, 60, {"explore_s": 480}),
+        (160, 110, {"anywhere": True}),
+        (4000, 80, {"explore_s": 480}),
+        (900, 50, {"anywhere": True}),
+    ],
 )
 def test_viper_equals_the_simulator_allocates_nothing_and_keeps_to_4_ms(pico, first_slot, slots, mission):
     times_us, is_same = replay(pico, draw_room(SUITES["home"], 1, split=Split.TRAINING), first_slot, slots, **mission)

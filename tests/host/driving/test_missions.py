@@ -14,15 +14,20 @@ from noctule.errors import BadInput
 from noctule.gcn.file import load_model
 from noctule.robot.describing.template import robot_toml
 from noctule.robot.running.trips import go
+from noctule_fw.navigation.integers import TURN
+from noctule_fw.navigation.pose import layout as pose
+from noctule_fw.navigation.tasks import layout as task
 from noctule_sim.rooms.suites import Split
 from noctule_sim.sonar.bodies import draw_noise
 from noctule_sim.sonar.mission_fleet import MissionFleet
 from noctule_sim.sonar.world import World
 from noctule_sim.spec.physics import HARSH
+from noctule_sim.spec.robot import Parts, Robot
 from tests.support.homes import FLAT, FLAT_TEXT, NAVIGATING, changed, robot_at_home
 from tools.bench.missions import claims_in_other_homes
 
 MODEL = load_model(PRETRAINED_MODEL)
+GYRO_ALONE = Robot(parts=Parts(gyro="mpu6050"))
 
 
 def figures(where="home", runs=40, robot=NAVIGATING.robot, explore=False, anywhere=False, **world):
@@ -69,10 +74,8 @@ def test_a_doorway_that_is_drawn_shut_is_opened_by_the_echoes_that_come_through_
     fleet, misdrawn = (
         MissionFleet([world.room()] * 10, NAVIGATING.robot, World(), noise) for world in (FLAT, changed(wall=walls))
     )
-    fleet.own, driver = misdrawn.own, model_driver(MODEL, NAVIGATING.robot)
-    while fleet.step(driver):
-        pass
-    assert sum(outcome_of(fleet, run)["outcome"] == "arrived" for run in range(10)) >= 7
+    fleet.own = misdrawn.own
+    assert run_out(fleet).count("arrived") >= 7
 
 
 @pytest.mark.parametrize("mistake", [{"plan_error_mm": 100}, {"doorway_error_mm": 600}])
@@ -101,6 +104,64 @@ def test_exploring_generated_homes():
 def test_a_robot_stands_now_and_then_to_zero_a_gyro_that_drifts(drift):
     explored = figures(runs=16, explore=True, **{drift: 0.3})
     assert explored["home_rate"] > 0.8 and explored["wrong_rate"] == 0
+
+
+def test_wheels_that_spin_on_sills_lead_to_no_false_arrival():
+    tours = figures(sill_spin_mm=200)
+    assert tours["tour_rate"] >= 0.85 and tours["wrong_rate"] == 0
+
+
+def test_a_robot_with_only_a_gyro_comes_home_from_among_silent_furniture_or_says_that_it_has_not():
+    explored = figures(runs=24, robot=GYRO_ALONE, explore=True, silent_furniture=2, recover=True)
+    assert explored["home_rate"] >= 0.7 and explored["wrong_rate"] == 0
+
+
+def run_out(fleet, meddle=lambda: None, robot=NAVIGATING.robot):
+    driver = model_driver(MODEL, robot)
+    while fleet.step(driver):
+        meddle()
+    return [outcome_of(fleet, run)["outcome"] for run in range(len(fleet.rooms))]
+
+
+def fleet_of(rooms, robot=NAVIGATING.robot, explore_s=0, **world):
+    return MissionFleet(rooms, robot, World(**world), draw_noise(np.random.default_rng(0), len(rooms)), explore_s)
+
+
+def test_uneven_motors_are_not_taken_for_wheels_that_spin():
+    fleet, held = fleet_of(validation_homes(range(10)), GYRO_ALONE, gain_spread=0.2), []
+    run_out(fleet, lambda: held.extend(fleet.own.navs[fleet.fleet.seen.running, pose.HELD_UM] > 0), GYRO_ALONE)
+    assert np.mean(held) < 0.02
+
+
+def test_one_turn_finds_the_heading_of_a_robot_that_was_put_down_crooked():
+    fleet = fleet_of(validation_homes(range(60)), start_error_deg=12)
+    driver, bodies = model_driver(MODEL, NAVIGATING.robot), fleet.fleet.bodies
+    for _ in range(230):
+        fleet.step(driver)
+    errors = np.exp(2j * np.pi * fleet.own.navs[:, pose.HEADING] / TURN) / (bodies["cos"] + 1j * bodies["sin"])
+    assert np.quantile(abs(np.angle(errors, deg=True)), 0.8) < 5
+
+
+def test_a_map_that_has_slid_is_mended_by_the_landmarks_at_home():
+    fleet = fleet_of([changed(size=[6, 5], start=[2.2, 2.2], wall=[], box=[], place=[]).room()] * 8, explore_s=120)
+    navs, has_slid = fleet.own.navs, np.zeros(8, bool)
+
+    def slide():
+        sliding = (navs[:, task.TASK] == task.RETURN) & ~has_slid
+        navs[sliding, pose.X_UM] += 800_000
+        navs[sliding, pose.WALL_COUNT], has_slid[sliding] = 0, True
+
+    assert run_out(fleet, slide) == ["arrived"] * 8 and has_slid.all()
+
+
+def test_a_robot_that_does_not_know_its_home_again_says_that_it_is_lost():
+    fleet = fleet_of([FLAT.room()] * 8, explore_s=120)
+    landmarks = fleet.own.navs[:, pose.HOME_LANDMARKS :][:, : pose.LANDMARKS]
+
+    def move_the_walls():
+        landmarks[:] = np.where(landmarks, landmarks & 0xFFFF | 5000 << 16, 0)
+
+    assert run_out(fleet, move_the_walls) == ["lost"] * 8
 
 
 def test_a_navigator_that_cannot_check_its_pose_claims_no_arrival():
@@ -141,9 +202,11 @@ def test_what_cannot_tour_gets_a_sentence(noctule, files, tmp_path):
     assert "no place to go to" in noctule("score", "default", "--tour", *files).refusal()
 
 
-@pytest.mark.parametrize("task", ["--tour", "--explore"])
-def test_a_picture_has_the_truth_beside_the_belief(noctule, files, tmp_path, drawn, task):
-    assert noctule("sim", "default", *files, task, "--out", tmp_path / "a.png", "--json").json["outcome"] == "arrived"
+@pytest.mark.parametrize("mission", ["--tour", "--explore"])
+def test_a_picture_has_the_truth_beside_the_belief(noctule, files, tmp_path, drawn, mission):
+    assert (
+        noctule("sim", "default", *files, mission, "--out", tmp_path / "a.png", "--json").json["outcome"] == "arrived"
+    )
     truth, belief = (axes.lines[-1].get_xydata() for axes in drawn["a.png"].axes)
     assert np.ptp(truth, axis=0)[0] > 2.5 and 0 < abs(truth - truth[0] - belief + belief[0]).max() < 0.4
 

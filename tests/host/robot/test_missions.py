@@ -200,7 +200,7 @@ def test_a_small_robot_marks_a_spot_where_the_default_one_would_not_fit(noctule,
 
 
 def test_exploring_leaves_a_world_a_picture_and_a_plan_that_go_and_mark_use(noctule, attach, tmp_path, drawn):
-    robot, rover = robot_at_home(changed(heading_deg=20), plan=None)
+    robot, rover = robot_at_home(changed(heading_deg=20), plan=None, seed=1)
     attach(robot)
     figures = noctule("explore", "--seconds", 150, "--out", tmp_path / "home.toml", "--json").json
     assert figures["arrived"] and figures["seconds"] < 150 and away_m(rover, FLAT.start) < 0.3

@@ -4,6 +4,7 @@ Each cell of floor stands for one guess, and each square of four cells for the f
 a guess that is ruled out, so the finder needs no memory but for the best few.
 """
 
+from noctule_fw import codes
 from noctule_fw.control.native import micropython, ptr8, ptr32
 from noctule_fw.navigation.finding import layout as find
 from noctule_fw.navigation.finding.soundings import cost_of, fine
@@ -17,6 +18,7 @@ from noctule_fw.navigation.pose.odometry import jump
 LEAD = 65  # in cost, by which a guess must beat all others
 _LAST = find.GUESSES + (find.MAX_GUESSES - 1) * find.SIZE
 _SAME_MM = 600
+_REFUTED_OWES = 70  # each try is one more chance to be fooled, as in a home that is not the plan's
 _LEAST_FITS, _LEAST_FITS_ACROSS, _LEAST_FITS_PERCENT = 14, 2, 30
 _GUESS_US, _KEEP_US = 20, 400
 _HINTED_BITS = 11  # the side of a square round the hint, in which any guess is worth a closer look
@@ -129,5 +131,9 @@ def _conclude(nav: ptr32, cells: ptr8) -> None:
     along, across = nav[find.FITS], nav[find.FITS + 1]
     least = max(_LEAST_FITS, min(nav[pose.SWEPT_TO], find.SWEPT) * _LEAST_FITS_PERCENT // 100)
     if along + across >= least and min(along, across) >= _LEAST_FITS_ACROSS:
-        jump(nav, guess_mm(nav, 0, 0), guess_mm(nav, 0, 1), turn * to_urad(QUARTER_TURN))
-        believe(nav, FOUND_OWES)
+        x_mm, y_mm = guess_mm(nav, 0, 0), guess_mm(nav, 0, 1)
+        # If it is where it was told, and has driven to, then that is a second witness.
+        is_as_told = not (turn or nav[pose.UNTOLD]) and nav[pose.LOST_BY] == codes.LOST
+        is_agreed = is_as_told and abs(x_mm - nav[pose.X_MM]) + abs(y_mm - nav[pose.Y_MM]) < _SAME_MM
+        jump(nav, x_mm, y_mm, turn * to_urad(QUARTER_TURN))
+        believe(nav, 0 if is_agreed else FOUND_OWES + _REFUTED_OWES * nav[pose.REFUTED])

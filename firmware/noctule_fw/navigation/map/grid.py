@@ -30,6 +30,7 @@ _THIN_MM = 250
 _CLEAR_MM = 2400
 _RAY_DEG = 10
 _TOUCH_DEG = 30
+_WIPED_CELLS = 512
 
 
 @micropython.viper
@@ -46,9 +47,10 @@ def cell_at(nav: ptr32, x_mm: int, y_mm: int) -> int:
 
 
 @micropython.viper
-def wipe(cells: ptr8) -> int:
-    """All that the robot has added to a drawn plan."""
-    for at in range(CELLS):
+def wipe(cells: ptr8, part: int) -> int:
+    """All that the robot has added to a drawn plan, in one part of the grid. Parts past the last are empty."""
+    first = part * _WIPED_CELLS
+    for at in range(first, first + _WIPED_CELLS if first < CELLS else 0):
         if cells[at] & WEIGHT != WALL:
             cells[at] = FLOOR
     return 0

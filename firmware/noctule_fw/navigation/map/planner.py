@@ -95,7 +95,10 @@ def spread_wave(cells: ptr8, nav: ptr32) -> int:
         base = nav[chart.WAVE_COST]
         if solids:
             walled = walled >> 3 & 15  # a bit for each straight step
-            base += _BESIDE_SOLID + (solids >> 3) + (_PINCHED if walled & walled >> 2 else 0)
+            if goal >= 0 and nav[pose.IS_LEARNED] and cells[here] & WEIGHT == TRODDEN:  # it has been through here
+                base += 1
+            else:
+                base += _BESIDE_SOLID + (solids >> 3) + (_PINCHED if walled & walled >> 2 else 0)
             corners = walled & (walled >> 1 | walled << 3)  # no step aslant slips between two solid cells
             unmet &= 255 ^ (corners << 3 & 16 | corners << 5 & 32 | corners << 3 & 64 | corners << 5 & 128)
         while unmet:

@@ -34,20 +34,21 @@ _SAME_WALL_MM = 200
 _GAP_MM = 220  # a narrow doorway must stay a gap
 
 
-def survey(nav: ptr32, sonar: int) -> None:
-    """Take in the echo of a sonar that looks to the side."""
+def survey(nav: ptr32, sonar: int) -> bool:
+    """Take in the echo of a sonar that looks to the side. True if it has tried to fit a line, which takes long."""
     first = chart.TRAILS + sonar * chart.TRAIL_POINTS * chart.POINT_SIZE
     if _extend(nav, sonar, first) < chart.TRAIL_POINTS:
-        return
+        return False
     last = first + (chart.TRAIL_POINTS - 1) * chart.POINT_SIZE
     normal = _line(nav, first, last)
     if normal == _NO_LINE:
-        return
+        return True
     nav[chart.TRAIL_COUNTS + sonar] = 0
     if nav[chart.SQUARE] < 0:
         _seek_square(nav, normal)
     if nav[chart.SQUARE] >= 0:
         _square_up(nav, first, last, normal)
+    return True
 
 
 def _extend(nav: ptr32, sonar: int, first: int) -> int:

@@ -1,34 +1,33 @@
 """Which way the robot faces on its plan, from one turn on the spot.
 
-A flat wall reads the same across the cone, and then farther and farther to both sides. An echo in the middle of that
-pattern votes for the heading at which the plan has a wall there. Any echo votes against those at which a wall hides it.
+An echo that fits a wall votes for each heading at which the beam would cover that wall, and most for the middle ones.
+A ping that would have come through a wall votes against. A lost robot can only turn to fit the walls' direction.
 """
 
 from noctule_fw import codes
 from noctule_fw.control.native import micropython, ptr32
-from noctule_fw.navigation.integers import DEGREE, QUARTER_TURN, SINE_BITS, TURN, angle_of, to_urad, zero
+from noctule_fw.navigation.integers import QUARTER_TURN, SINE_BITS, TURN, angle_of, to_urad, zero
 from noctule_fw.navigation.pose import layout as pose
 from noctule_fw.navigation.pose.health import LOST, ROUGH, doubt, lose
-from noctule_fw.navigation.pose.kalman import restart, widen
+from noctule_fw.navigation.pose.kalman import VARIANCE_BITS, blur, restart, widen
 from noctule_fw.navigation.pose.odometry import move
+from noctule_fw.navigation.pose.turn import CLEAREST, SILENT, USUAL_PINGS, clearness
 from noctule_fw.navigation.pose.walls import find
 
 ACCEPTED, REFUSED = -1, -2
 BIN = TURN // pose.VOTE_BINS
-_SURELY_HEARD_DEG = 30
-_HEARD_DEG = 50
-_TOLERANCE_MM = 150
-_WELL_INSIDE_MM = 150
-_NOISE_MM = 8
-_HIDDEN = 2  # what an echo from behind the supposed wall takes from its flatness
-_LEAST_FLATNESS = 6
-_USUAL_TURN_MS = 3600  # a slower turn has more echoes
-_VETO = 50
-_ENOUGH = 100  # of support, to go by
-_CROOKEDNESS_COST = 10  # times the square of the bins by which a heading is off the plan's
+_TOLERANCE_MM = 220
+_PAST_END_MM = 150
+_THROUGH_VOTE = 12
+_FULL_BINS = 3  # a vote fades over so many bins, at the beam's edge
+_FLAT = 8  # the clearness of an echo that is likely to be from a wall
+_SOUNDING = 3  # and of one that is worth checking the pose by
+_ENOUGH, _LEAD = 2, 4  # votes for each ping of the turn: to go by, and to beat all other headings by
+_CROOKEDNESS_PART = 9  # of the pings. A heading loses so many votes, times the square of the bins that it is out
 _CROOKED_BINS = 8
-_FOUND_MRAD = 80
-_GUESSED_MRAD = 240
+_FOUND_MRAD = 60
+_STEADY_MRAD = 55
+_GUESSED_MRAD = 200
 _MOST_OBJECTORS = 8  # a whole wall has 13
 _OBJECTING_MM = 370
 
@@ -46,46 +45,22 @@ def start_count(nav: ptr32) -> None:
     zero(nav, pose.VOTES, pose.VOTE_BINS)
 
 
-def note_echo(nav: ptr32) -> None:
-    if nav[pose.ECHO_COUNT] < pose.MAX_ECHOES:
-        nav[pose.ECHOES + nav[pose.ECHO_COUNT]] = nav[pose.REACH_MM] << 16 | nav[pose.AXIS] & TURN - 1
-        nav[pose.ECHO_COUNT] += 1
+@micropython.viper
+def _cast(nav: ptr32, angle: int, votes: int, bins: int) -> int:
+    """For the heading that is out by `angle`, and for those that are fewer than `bins` from it."""
+    middle = angle + BIN // 2 >> 10
+    for step in range(1 - bins, bins):
+        share = bins - (step if step > 0 else 0 - step)
+        nav[pose.VOTES + (middle + step & pose.VOTE_BINS - 1)] += votes * (share if share < _FULL_BINS else _FULL_BINS)
+    return 0
 
 
 @micropython.viper
-def _flatness(nav: ptr32, middle: int) -> int:
-    """How many echoes fit a wall that is square to the echo `middle`, less those that it would have hidden."""
-    at = pose.ECHOES
-    score = 0
-    while at < pose.ECHOES + nav[pose.ECHO_COUNT]:
-        aside = (nav[at] - middle + _HEARD_DEG * DEGREE & TURN - 1) - _HEARD_DEG * DEGREE
-        if aside < _HEARD_DEG * DEGREE:
-            aside = aside if aside > 0 else 0 - aside
-            slant = aside - nav[pose.BEAM] >> 6 if aside > nav[pose.BEAM] else 0
-            reach_mm = middle >> 16
-            miss_mm = (nav[at] >> 16) - reach_mm - (reach_mm * slant * slant * 23 >> 20)  # about 1 / cos
-            leeway_mm = _NOISE_MM + (reach_mm >> 5)
-            if miss_mm > leeway_mm:
-                score -= _HIDDEN if aside < _SURELY_HEARD_DEG * DEGREE else 0
-            elif miss_mm + leeway_mm > 0:
-                score += 1
-            elif not slant and miss_mm + 4 * leeway_mm > 0:  # this is a flank, then
-                score -= 1
-        at += 1
-    return score
-
-
-@micropython.viper
-def _vote(nav: ptr32, echo: int, square: int) -> int:
+def _vote(nav: ptr32, echo: int, weight: int) -> int:
     wall = nav[pose.WALLS_AT]
     reach_mm = echo >> 16
     tolerance_mm = _TOLERANCE_MM + (reach_mm >> 4)
-    flatness = int(_flatness(nav, echo)) * _USUAL_TURN_MS // (nav[pose.TURN_MS] + 1) - _LEAST_FLATNESS
-    if square >= 0:
-        for quarter in range(4 if flatness > 0 else 0):
-            middle = square + quarter * QUARTER_TURN - echo + BIN // 2 >> 10
-            nav[pose.VOTES + (middle & pose.VOTE_BINS - 1)] += flatness * flatness
-        return 0
+    bins = nav[pose.BEAM] + BIN // 2 >> 10
     end = wall + nav[pose.WALL_COUNT] * pose.WALL_SIZE
     while wall < end:
         x, y = nav[wall], nav[wall + pose.WALL_SIN]
@@ -96,21 +71,17 @@ def _vote(nav: ptr32, echo: int, square: int) -> int:
             if along_mm - nav[wall + pose.WALL_FROM_MM] < inside_mm:
                 inside_mm = along_mm - nav[wall + pose.WALL_FROM_MM]
             miss_mm = reach_mm - distance_mm if reach_mm > distance_mm else distance_mm - reach_mm
-            weight = 0
-            if inside_mm + _WELL_INSIDE_MM > 0 and miss_mm < tolerance_mm and flatness > 0:
-                weight = flatness * flatness * (tolerance_mm - miss_mm // 2) // tolerance_mm
-            elif inside_mm > _WELL_INSIDE_MM and miss_mm > tolerance_mm + (distance_mm >> 2):
-                weight = 0 - _VETO
-            if weight:
-                nav[pose.VOTES + (int(angle_of(x, y)) - echo + BIN // 2 >> 10 & pose.VOTE_BINS - 1)] += weight
+            if miss_mm < tolerance_mm:
+                if inside_mm + _PAST_END_MM > 0:
+                    _cast(nav, int(angle_of(x, y)) - echo, weight - weight * miss_mm // tolerance_mm, bins + 2)
+            elif inside_mm > 0:
+                _cast(nav, int(angle_of(x, y)) - echo, 0 - _THROUGH_VOTE, bins)
         wall += pose.WALL_SIZE
     return 0
 
 
-@micropython.viper
-def _support(nav: ptr32, middle: int) -> int:
-    sides = nav[pose.VOTES + (middle - 1 & pose.VOTE_BINS - 1)] + nav[pose.VOTES + (middle + 1 & pose.VOTE_BINS - 1)]
-    return nav[pose.VOTES + (middle & pose.VOTE_BINS - 1)] * 2 + sides
+def _votes(nav: ptr32, middle: int, penalty: int) -> int:
+    return nav[pose.VOTES + (middle & pose.VOTE_BINS - 1)] - penalty * middle * middle
 
 
 @micropython.viper
@@ -118,7 +89,7 @@ def _best_bin(nav: ptr32, first: int, last: int, penalty: int) -> int:
     best = first
     most = -1_000_000
     for middle in range(first, last + 1):
-        support = int(_support(nav, middle)) - penalty * middle * middle
+        support = nav[pose.VOTES + (middle & pose.VOTE_BINS - 1)] - penalty * middle * middle
         if support > most:
             best, most = middle, support
     return best
@@ -132,17 +103,24 @@ def count_vote(nav: ptr32, square: int) -> bool:
     echoes, voter, is_lost = nav[pose.ECHO_COUNT], nav[pose.VOTERS], nav[pose.HEALTH] == LOST
     nav[pose.VOTERS] += 1
     if voter < echoes:
-        _vote(nav, nav[pose.ECHOES + voter], square if is_lost else -1)
+        echo = nav[pose.ECHOES + voter]
+        flatness = clearness(nav, echo) - _FLAT
+        if not is_lost:
+            _vote(nav, echo, min(nav[pose.ARC_ECHOES], CLEAREST))
+        for quarter in range(4 if is_lost and flatness > 0 else 0):
+            _cast(nav, square + quarter * QUARTER_TURN - nav[pose.ARC_AXIS], 4 * flatness, 2)
     elif voter == echoes:
         if not _take_winner(nav, is_lost):
             nav[pose.VOTERS] = REFUSED
     elif voter <= 2 * echoes:  # now each is asked again
         echo = nav[pose.ECHOES + voter - echoes - 1]
         nav[pose.AXIS], nav[pose.REACH_MM] = (echo & TURN - 1) + nav[pose.CORRECTION], echo >> 16
+        if echo & SILENT:
+            return False
         find(nav)
         nav[pose.OBJECTORS] += nav[pose.BLOCKER_MM] < nav[pose.REACH_MM] - _OBJECTING_MM
-        return _flatness(nav, echo) > _LEAST_FLATNESS // 3
-    elif not is_lost and nav[pose.OBJECTORS] * _USUAL_TURN_MS > _MOST_OBJECTORS * nav[pose.TURN_MS]:
+        return clearness(nav, echo) > _SOUNDING
+    elif not is_lost and nav[pose.OBJECTORS] * USUAL_PINGS > _MOST_OBJECTORS * echoes:
         nav[pose.VOTERS] = REFUSED
     else:
         move(nav, 0, to_urad(nav[pose.CORRECTION]))
@@ -152,17 +130,19 @@ def count_vote(nav: ptr32, square: int) -> bool:
 
 def _take_winner(nav: ptr32, is_lost: bool) -> bool:
     """False if the room is alike in two directions."""
-    is_blind = nav[pose.FACES_ANYWHERE] and not is_lost
+    is_blind, pings = nav[pose.FACES_ANYWHERE] and not is_lost, nav[pose.ECHO_COUNT]
     bins = pose.VOTE_BINS // 2 if is_blind else _CROOKED_BINS
-    best = _best_bin(nav, -bins, bins, 0 if is_blind or is_lost else _CROOKEDNESS_COST)
-    support, before, after = _support(nav, best), _support(nav, best - 1), _support(nav, best + 1)
-    is_found = support >= _ENOUGH
-    if is_blind and not is_found:
+    penalty = 0 if is_blind or is_lost else pings // _CROOKEDNESS_PART
+    best = _best_bin(nav, -bins, bins, penalty)
+    votes, before, after = _votes(nav, best, penalty), _votes(nav, best - 1, penalty), _votes(nav, best + 1, penalty)
+    if is_blind and votes - _votes(nav, _best_bin(nav, best + 7, best + pose.VOTE_BINS - 7, 0), 0) < _LEAD * pings:
         return False
-    if is_blind and 3 * _support(nav, _best_bin(nav, best + 5, best + pose.VOTE_BINS - 5, 0)) >= 2 * support:
-        return False
-    between = (after - before) * BIN // 2 // max(2 * support - before - after, abs(after - before), 1)
-    nav[pose.CORRECTION] = best * BIN + between if is_found else 0
-    restart(nav, pose.OF_HEADING, nav[pose.HEADING_URAD], _FOUND_MRAD if is_found and not is_lost else _GUESSED_MRAD)
+    correction = best * BIN + (after - before) * BIN // 2 // max(2 * votes - before - after, abs(after - before), 1)
+    # A gyro that has felt every turn, on a heading that walls have held true, is the better witness.
+    is_steady = is_lost and nav[pose.LOST_BY] == codes.LOST and not nav[pose.FACES_ANYWHERE]
+    is_steady = is_steady and blur(nav, pose.OF_HEADING, 0) < _STEADY_MRAD * _STEADY_MRAD << VARIANCE_BITS
+    nav[pose.CORRECTION] = 0 if is_steady or (is_lost and votes <= 0) else correction
+    is_found = not is_lost and votes >= _ENOUGH * pings
+    restart(nav, pose.OF_HEADING, nav[pose.HEADING_URAD], _FOUND_MRAD if is_found else _GUESSED_MRAD)
     doubt(nav)
     return True

@@ -27,11 +27,11 @@ _UNSURE_MM = 220
 # What a sounding does to a guess's support, by how much likelier it is at the right place than at a wrong one.
 _FOR, _AGAINST, _HIDDEN = 10, 40, 3
 _ENOUGH, _MOST_SUPPORT = 40, 140
+_HIDING_FLOOR = -10  # furniture alone cannot disprove a pose that the robot was told
 FOUND_OWES = 100  # a spot that was picked because it fits may well go on fitting, until the robot leaves that room
 _DEPENDABLE = 25
 _FITTING_MM, _WELL_BEHIND_MM = 180, 350
 _HEARD_MM = 2500
-_SETTLED = 1 << 4
 _HANDLED_DEG, _PIVOT_DEG_S = 30, 40  # a robot that slides along something turns slowly too
 _STANDING_WEIGHT = 3  # 10 degrees are more than a finger on the button turns it
 
@@ -64,7 +64,7 @@ def believe(nav: ptr32, owed: int) -> None:
 def doubt(nav: ptr32) -> None:
     """The pose is a guess, until fresh soundings bear it out."""
     nav[pose.IS_GUESS], nav[pose.HEALTH] = True, ROUGH if nav[pose.HEALTH] == SURE else nav[pose.HEALTH]
-    nav[pose.SUPPORT] = nav[pose.SUPPORTS] = nav[pose.SUPPORTS + 1] = 0
+    nav[pose.IS_SETTLED] = nav[pose.SUPPORTS] = nav[pose.SUPPORTS + 1] = 0
     nav[pose.FITTED_WAYS] = nav[pose.SOUNDED] = nav[pose.SWEPT_TO] = nav[pose.IS_SWEEPING] = 0
 
 
@@ -76,9 +76,9 @@ def check(nav: ptr32, way: int) -> None:
         nav[own] -= sternness * _AGAINST
     elif abs(nav[pose.MISS_MM]) < _FITTING_MM + (reach_mm >> 5):
         nav[own], ways = min(nav[own] + _FOR, _MOST_SUPPORT + owed), ways | 1 << way
-    elif ways < _SETTLED and is_wall_hidden(nav):  # later it is taken for furniture, however much there is
+    elif not nav[pose.IS_SETTLED] and is_wall_hidden(nav) and (nav[pose.UNTOLD] or nav[own] > _HIDING_FLOOR):
         nav[own] -= sternness * _HIDDEN
-    least, total = min(nav[pose.SUPPORTS], nav[pose.SUPPORTS + 1]), nav[pose.SUPPORTS] + nav[pose.SUPPORTS + 1]
+    least, total = min(nav[pose.SUPPORTS], nav[pose.SUPPORTS + 1]), support(nav)
     count = (ways & 1) + (ways >> 1 & 1) + (ways >> 2 & 1) + (ways >> 3 & 1)
     if owed:
         is_guess = least < owed or count < 3
@@ -86,23 +86,29 @@ def check(nav: ptr32, way: int) -> None:
         is_guess = total < 2 * _FOR
     else:
         is_guess = not (ways & 0b0101 and ways & 0b1010) or total < (_ENOUGH if count > 2 else 2 * _ENOUGH)
-    nav[pose.FITTED_WAYS] = ways & _SETTLED - 1 if is_guess else ways | _SETTLED * (total >= 2 * _ENOUGH)
-    nav[pose.SUPPORT], nav[pose.IS_GUESS] = total, is_guess
+    nav[pose.IS_SETTLED] = not is_guess and (nav[pose.IS_SETTLED] != 0 or total >= 2 * _ENOUGH)
+    nav[pose.FITTED_WAYS], nav[pose.IS_GUESS] = ways, is_guess
     nav[pose.MAY_BE_HOME] *= is_guess
+    nav[pose.REFUTED] *= is_guess
     nav[pose.OWED], nav[pose.UNTOLD] = owed * is_guess, nav[pose.UNTOLD] * is_guess
     if total < -sternness * _ENOUGH or least < -2 * _ENOUGH:
         lose(nav, codes.LOST)
 
 
+def support(nav: ptr32) -> int:
+    return nav[pose.SUPPORTS] + nav[pose.SUPPORTS + 1]
+
+
 def is_dependable(nav: ptr32) -> bool:
     """Enough to drive near a drop by. A spot that the robot merely remembers needs some support."""
-    return is_placed(nav) and not (nav[pose.UNTOLD] and nav[pose.SUPPORT] - 2 * nav[pose.OWED] < _DEPENDABLE)
+    return is_placed(nav) and not (nav[pose.UNTOLD] and support(nav) - 2 * nav[pose.OWED] < _DEPENDABLE)
 
 
 def lose(nav: ptr32, code: int) -> None:
     """The first cause is kept. Only the finder, or being told, can undo it."""
     if nav[pose.HEALTH] != LOST:
         nav[pose.HEALTH], nav[pose.LOST_BY] = LOST, code
+        nav[pose.REFUTED] += nav[pose.OWED] > 0 and code == codes.LOST
     nav[pose.MAY_BE_HOME] |= code != codes.LOST
     doubt(nav)
 

@@ -1,11 +1,12 @@
 """The pose's part of `nav`, the navigator's array of 32-bit numbers. Lengths are in the plan's frame and scale."""
 
-from noctule_fw.control.state import Layout
+from noctule_fw.control.state import MAX_SONARS, Layout
 
 MAX_WALLS = 256
 LEARNED_WALLS = 96  # there is always room for these
 VOTE_BINS = 64
 MAX_ECHOES = 384
+LANDMARKS = 16
 SCRATCH_SIZE = 768
 
 # What the filter estimates.
@@ -41,6 +42,13 @@ MOVED_Y_UM = _nav.take()
 TURNED_URAD = _nav.take()
 PASSED_MS = _nav.take()
 CONTACTS_SEEN = _nav.take()
+# whether the wheels grip,
+ODOMETER_UM = _nav.take()
+ECHO_ODOMETERS_UM = _nav.take(MAX_SONARS)  # what that read at each sonar's last echo
+DOUBTED_UM = _nav.take()  # since the robot was last seen to move
+MISSED_MDEG = _nav.take()  # the signs since then that it is held
+HELD_UM = _nav.take()  # and what has been taken back
+VEER = _nav.take()  # how much more it usually turns than it is told to, in 16ths of a millidegree a second
 # the gyro's last zeroing,
 ZEROINGS_SEEN = _nav.take()
 BIAS_SEEN = _nav.take()
@@ -58,10 +66,11 @@ IS_LIFTED = _nav.take()  # since a task last looked
 # how far the soundings bear it out,
 IS_GUESS = _nav.take()
 UNTOLD = _nav.take()  # why it has this guess, if nobody has told it
-SUPPORT = _nav.take()  # the sum of the next two
+REFUTED = _nav.take()  # the spots that it has picked for itself and then given up, since it was last right
 SUPPORTS = _nav.take(2)  # from the walls that lie one way, and from those across them
 OWED = _nav.take()  # what each of those needs, over and above the usual
-FITTED_WAYS = _nav.take()  # a bit for each direction in which a wall has fitted, and above them one for being settled
+FITTED_WAYS = _nav.take()  # a bit for each direction in which a wall has fitted
+IS_SETTLED = _nav.take()  # it has so much support that a hidden wall is taken for furniture
 SOUNDED = _nav.take()  # counts the soundings,
 SWEPT_TO = _nav.take()  # and those that the finder has begun to weigh
 IS_SWEEPING = _nav.take()
@@ -79,10 +88,15 @@ BLOCKER_MM = _nav.take()
 FILLS_CONE = _nav.take()  # that wall is so wide that no sound can have passed its end
 # the search for the heading,
 ECHO_COUNT = _nav.take()
-TURN_MS = _nav.take()  # the time in which those echoes came
+ARC_AXIS = _nav.take()  # the middle of those that agree with one
+ARC_ECHOES = _nav.take()
 VOTERS = _nav.take()  # or else the verdict
 CORRECTION = _nav.take()
 OBJECTORS = _nav.take()  # those that came through a wall, at the heading that won
+# the spot from which it set out to explore,
+HOME_LANDMARKS = _nav.take(LANDMARKS)
+HOME_VOTES = _nav.take()  # that a perfect fit would get
+FROM_HOME_MM = _nav.take(2)
 # and the plan's walls.
 WALLS_AT = _nav.take()  # they end the array, which is only as long as they need
 WALL_ROOM = _nav.take()
@@ -95,4 +109,5 @@ SPREADS = _nav.take(UNKNOWNS)
 SCRATCH = _nav.take(SCRATCH_SIZE)  # for the task that is running: the search for the heading, or else the planner
 VOTES = SCRATCH
 ECHOES = VOTES + VOTE_BINS
+NEAR_LANDMARKS = SCRATCH + SCRATCH_SIZE - LANDMARKS
 END = _nav.size

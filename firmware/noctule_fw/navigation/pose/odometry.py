@@ -4,7 +4,7 @@ from noctule_fw.control import state as at
 from noctule_fw.control.native import micropython, ptr32
 from noctule_fw.navigation.integers import QUARTER_TURN, TURN, TURN_URAD, from_urad, length_of, sine, to_urad, zero
 from noctule_fw.navigation.pose import layout as pose
-from noctule_fw.navigation.pose.kalman import ONE, VARIANCE_BITS, blur, correct, couple, restart, spread, widen
+from noctule_fw.navigation.pose.kalman import ONE, VARIANCE_BITS, blur, correct, couple, restart, spread
 
 PREDICT_MS = 200  # the covariance follows in steps this long, which rounding does not swallow
 # Standard deviations when the robot is put down, in kalman.py's units.
@@ -15,17 +15,14 @@ _TURN_SCALE = 8
 _TRAVEL_SCALE = 35
 _PLAN_SCALE = 30
 _FOUND_MM = 150
-_KNOCK_MM = 30
 _ZEROING = 25  # of the drift that zeroing measures
 _MOST_DRIFT = 1500
 _JUST_AFTER_MS = 3000
 _SOONEST_ZERO_MS, _LATEST_ZERO_MS = 20_000, 120_000
-# Variances that a metre adds: with encoders, and with only the commands to go by.
-_SLIP = 300
-_COMMAND_SLIP = 700
+# Variances that a metre adds. The first is mostly for the plan, whose errors differ from room to room.
+_SLIP = 900
 _TURN_SLIP = 20
-_SCALE_WANDER = 2
-_COMMAND_WANDER = 30
+_SCALE_WANDER, _COMMAND_WANDER = 2, 30  # with encoders, and with only the commands to go by
 _DRIFT_WANDER = 5  # and in each step, as the gyro warms
 
 
@@ -74,13 +71,6 @@ def follow_bias(nav: ptr32, state: ptr32) -> None:
     nav[pose.ZEROINGS_SEEN], nav[pose.BIAS_SEEN] = state[at.ZEROINGS], state[at.BIAS_MDEG_S]
 
 
-def take_knock(nav: ptr32, slip_mm: int) -> None:
-    """The robot was held, and its last `slip_mm` never happened."""
-    move(nav, -1000 * slip_mm, 0)
-    widen(nav, pose.OF_X, _KNOCK_MM + abs(slip_mm) // 3)
-    widen(nav, pose.OF_Y, _KNOCK_MM + abs(slip_mm) // 3)
-
-
 @micropython.viper
 def move(nav: ptr32, travel_um: int, turned_urad: int) -> int:
     """Along an arc. With no motion, this brings the handier units up to date."""
@@ -120,7 +110,7 @@ def predict(nav: ptr32, config: ptr32) -> None:
     couple(nav, pose.OF_HEADING, pose.OF_DRIFT, nav[pose.PASSED_MS] * ONE // 100_000)
     couple(nav, pose.OF_HEADING, pose.OF_TURN, nav[pose.TURNED_URAD] // 122)
     metres = length_of(x, y) >> 7  # with VARIANCE_BITS
-    slip = metres * (_SLIP if config[at.TICK_UM] else _COMMAND_SLIP)
+    slip = metres * _SLIP
     blur(nav, pose.OF_X, slip + 16)
     blur(nav, pose.OF_Y, slip + 16)
     blur(nav, pose.OF_HEADING, _TURN_SLIP * metres + 32)

@@ -15,11 +15,11 @@ _FACING = 15400  # the cosine of 20 degrees. Any sonar hears a wall within that,
 _BEAMS_EDGE_DEG = 3
 _PAST_END_MM = 120
 _WELL_INSIDE_MM = 150
-_THROUGH_MM = 220
+_THROUGH_MM = 350
 _NEARER_GATE_MM = 85
-_FARTHER_GATE_MM = 200
+_FARTHER_GATE_MM = 300
 _GATE_VARIANCES = 7
-_ECHO_MM = 100  # far more than a sonar's noise, since a plan's error is the same at each ping
+_DRAWN_MM, _LEARNED_MM = 200, 100  # far more than a sonar's noise, since a wall's error is the same at each ping
 _NEARER_DISTRUST = 6
 _FARTHER_DISTRUST = 1
 _CAUTION = 2
@@ -28,8 +28,8 @@ _SEARCH_MM = 80
 
 
 def aim_echo(nav: ptr32, state: ptr32, config: ptr32, sonar: int) -> None:
-    """Make the sonar's new distance the slot's echo."""
-    reach_mm = state[at.DISTANCE_MM + sonar] + config[at.MOUNT_MM]
+    """Make the sonar's new distance the slot's echo. With none, that is its whole range."""
+    reach_mm = min(state[at.DISTANCE_MM + sonar], config[at.RANGE_MM]) + config[at.MOUNT_MM]
     nav[pose.REACH_MM] = reach_mm + reach_mm * (nav[pose.RANGE_PPM] >> 6) // 15625
     nav[pose.AXIS] = nav[pose.HEADING] + config[at.ANGLE_DEG + sonar] * DEGREE
     nav[pose.BEAM] = config[at.BEAM_DEG] * DEGREE
@@ -99,7 +99,9 @@ def match(nav: ptr32, is_spinning: int) -> int:
         return 0
     weigh(nav, FITS)
     # The less sure the pose and the worse the fit, the likelier that this is furniture. So it counts for less.
-    noise_mm = _ECHO_MM + (nav[pose.REACH_MM] >> 5)
+    noise_mm = (_LEARNED_MM if nav[pose.IS_LEARNED] else _DRAWN_MM) + (nav[pose.REACH_MM] >> 5)
     own = noise_mm * noise_mm + square * (_NEARER_DISTRUST if miss_mm > 0 else _FARTHER_DISTRUST)
+    for unknown in range(pose.OF_TRAVEL, pose.UNKNOWNS):  # one wall that is drawn wrongly would pass for a wrong scale
+        nav[pose.SPREADS + unknown] >>= 1
     correct(nav, miss_mm, _CAUTION * variance + (min(own, _MOST_VARIANCE) << VARIANCE_BITS))
     return wall

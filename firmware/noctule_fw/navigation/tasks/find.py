@@ -13,7 +13,7 @@ from noctule_fw.navigation.finding.soundings import fine, note
 from noctule_fw.navigation.map import layout as chart
 from noctule_fw.navigation.map.grid import wipe
 from noctule_fw.navigation.pose import layout as pose
-from noctule_fw.navigation.pose.heading import ACCEPTED, REFUSED, count_vote, note_echo, start_count
+from noctule_fw.navigation.pose.heading import ACCEPTED, REFUSED, count_vote, start_count
 from noctule_fw.navigation.pose.health import LOST, is_placed, lose
 from noctule_fw.navigation.tasks import layout as task
 from noctule_fw.navigation.tasks import look
@@ -27,7 +27,7 @@ _VOTES_A_SLOT = 6
 
 def start(nav: ptr32) -> None:
     nav[task.TASK] = task.REST if nav[pose.IS_LIFTED] else task.FIND
-    nav[chart.ROUTE_CELLS] = nav[task.BEARING_DEG] = nav[task.LOOKS] = nav[pose.ECHO_COUNT] = 0
+    nav[chart.ROUTE_CELLS] = nav[task.BEARING_DEG] = nav[task.LOOKS] = 0
     # The next room may well have a spot like home, so that gets too small a lead to win by.
     spot, nav[find.HINT_LEAD] = (pose.HOME_X_MM, LEAD // 2) if nav[pose.MAY_BE_HOME] else (pose.X_MM, LEAD)
     nav[find.HINT], nav[find.HINT + find.Y] = fine(nav, nav[spot]), fine(nav, nav[spot + 1])
@@ -45,19 +45,18 @@ def rest(nav: ptr32, state: ptr32) -> int:
     return codes.MOVED if nav[task.CLOCK_MS] - nav[task.BEST_MS] > _LONGEST_CARRY_MS else task.BUSY
 
 
-def step(nav: ptr32, cells: ptr8, config: ptr32, turned: int, has_echo: bool, is_review: bool) -> int:
-    if nav[task.WAITS]:
-        for _ in range(0 if is_review else _VOTES_A_SLOT):
-            if _count(nav):
-                return task.DONE if is_placed(nav) else _start_searching(nav, cells)
-        return task.BUSY
-    if has_echo:
-        note_echo(nav)
-    code = look.step(nav, config, turned)
-    if code != task.DONE:
-        return code
-    nav[task.WAITS], nav[pose.TURN_MS] = True, nav[task.CLOCK_MS] - nav[task.BEST_MS]
-    start_count(nav)
+def step(nav: ptr32, cells: ptr8) -> int:
+    """After the turn, while the robot stands."""
+    for _ in range(_VOTES_A_SLOT):
+        if nav[pose.HEALTH] == LOST and not nav[pose.IS_LEARNED]:  # what it has added may be in the wrong places
+            wipe(cells, nav[pose.VOTERS])
+        if not _count(nav):
+            continue
+        if is_placed(nav):
+            return task.DONE
+        wander(nav, task.SEARCH)
+        nav[pose.MAY_BE_HOME] = False
+        break
     return task.BUSY
 
 
@@ -70,16 +69,9 @@ def _count(nav: ptr32) -> bool:
         return True
     if nav[pose.VOTERS] == REFUSED or nav[pose.HEALTH] != health:
         lose(nav, codes.LOST)
+        nav[pose.FACES_ANYWHERE] = True
         start_count(nav)
     return False
-
-
-def _start_searching(nav: ptr32, cells: ptr8) -> int:
-    wander(nav, task.SEARCH)
-    nav[pose.MAY_BE_HOME] = False
-    if not nav[pose.IS_LEARNED]:  # what it has added may be in the wrong places
-        wipe(cells)
-    return task.BUSY
 
 
 def wander(nav: ptr32, purpose: int) -> None:
@@ -94,12 +86,13 @@ def search(nav: ptr32, state: ptr32) -> int:
     if is_placed(nav) and not (nav[task.TASK] == task.PROVE and nav[pose.IS_GUESS]):
         return task.DONE
     if nav[task.SEARCHED_MS] > SEARCH_MS:
-        nav[pose.HEALTH] = LOST
-        nav[pose.LOST_BY] = codes.ALIKE if nav[pose.SWEPT_TO] and nav[find.RIVALS] > 1 else codes.LOST
-        return nav[pose.LOST_BY]
+        code = codes.ALIKE if nav[pose.SWEPT_TO] and nav[find.RIVALS] > 1 else codes.LOST
+        nav[pose.HEALTH], nav[pose.LOST_BY] = LOST, code
+        return code
     if nav[pose.SOUNDED] != nav[task.SOUNDED] or nav[task.CLOCK_MS] - nav[task.BEST_MS] > _CIRCLING_MS + _TURNING_MS:
         nav[task.SOUNDED], nav[task.BEST_MS] = nav[pose.SOUNDED], nav[task.CLOCK_MS]
     nav[task.SPINNING] = nav[task.CLOCK_MS] - nav[task.BEST_MS] > _CIRCLING_MS
     # If nothing on the plan fits, the dead reckoning may be at fault. It then looks round again.
     is_hopeless = nav[pose.SWEPT_TO] and nav[find.IS_AFRESH] and not (nav[pose.IS_SWEEPING] or nav[find.RIVALS])
+    nav[pose.FACES_ANYWHERE] |= bool(is_hopeless)
     return task.DONE if is_hopeless else task.BUSY

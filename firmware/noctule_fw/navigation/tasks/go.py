@@ -5,13 +5,14 @@ from noctule_fw.control.native import ptr8, ptr32
 from noctule_fw.navigation.map import layout as chart
 from noctule_fw.navigation.map.grid import cell_at
 from noctule_fw.navigation.pose import layout as pose
-from noctule_fw.navigation.pose.health import SURE, lose
+from noctule_fw.navigation.pose.health import SURE, lose, support
 from noctule_fw.navigation.tasks import layout as task
 from noctule_fw.navigation.tasks import look, route
 
 _THERE_MM = 120
 _NEAR_ENOUGH_MM = 270  # if it gets no nearer
-_HELD_UP_MS = 12_000
+_HELD_UP_MS, _LONG_HELD_UP_MS = 12_000, 36_000
+_DISPROVED = -25  # less support than furniture can explain
 _SHARP_MM = 100  # with more uncertainty than this, it looks round before it says that it has arrived
 
 
@@ -27,7 +28,17 @@ def step(nav: ptr32, cells: ptr8, config: ptr32, is_review: bool) -> int:
     if route.goal_mm(nav) < (_NEAR_ENOUGH_MM if is_stalled or nav[task.LOOKS] else _THERE_MM):
         is_sharp = nav[task.LOOKS] or nav[pose.UNCERTAINTY_MM] < _SHARP_MM
         return codes.ARRIVED if nav[pose.HEALTH] == SURE and is_sharp else task.IN_DOUBT
-    is_held_up = nav[task.CLOCK_MS] - nav[task.BEST_MS] > _HELD_UP_MS
-    if nav[pose.IS_GUESS] and (is_held_up or (is_stalled and nav[pose.SUPPORT] <= 0)):
-        lose(nav, codes.LOST)  # what stands in its way may well be a wall
-    return codes.SHUT_OUT if look.is_out_of_patience(nav, config) else task.BUSY
+    held_ms = nav[task.CLOCK_MS] - nav[task.BEST_MS]
+    if _is_misled(nav, held_ms, is_stalled):
+        lose(nav, codes.LOST)
+    if nav[task.TASK] == task.RETURN:  # it came this way, so there is one
+        held_ms >>= 1
+    return codes.SHUT_OUT if held_ms > look.patience_ms(config) else task.BUSY
+
+
+def _is_misled(nav: ptr32, held_ms: int, is_stalled: bool) -> bool:
+    """What stands in its way may well be a wall. A pose that it was told is not given up so lightly."""
+    if nav[pose.UNTOLD]:
+        return held_ms > _HELD_UP_MS or (is_stalled and support(nav) <= 0)
+    is_disproved = is_stalled and support(nav) <= _DISPROVED
+    return bool(nav[pose.IS_GUESS]) and (held_ms > _LONG_HELD_UP_MS or is_disproved)

@@ -12,7 +12,7 @@ def is_last_leg_home(legs: ptr32, count: int, done: int, x_mm: int, y_mm: int) -
 
 def head_home(nav: ptr32, legs: ptr32, state: ptr32, x_mm: int, y_mm: int) -> None:
     if nav[task.TASK] and legs[task.LEG_TASK] == task.EXPLORE:
-        nav[task.UNTIL_MS] = 0  # its next leg is the way home
+        nav[task.UNTIL_MS] = legs[task.LEG_MS] = 0  # its next leg is the way home
     else:
         legs[task.LEG_TASK], legs[task.LEG_X_MM], legs[task.LEG_Y_MM] = task.GO, x_mm, y_mm
         queue.start(nav, legs, state, 1)

@@ -28,6 +28,7 @@ CLOCK_MS = _nav.take()  # of this leg. It stops while the robot is not let move
 SKIPPED = _nav.take()  # places that it found no way to
 SEARCHED_MS = _nav.take()  # in this leg
 LOOKS = _nav.take()  # turns on the spot at this leg's goal
+KNOWS_HOME = _nav.take()  # by its landmarks
 # what the task asks of the wheels,
 WAITS = _nav.take()
 SPINNING = _nav.take()  # 1 or -1 to turn on the spot, to the left or right, in place of the model
@@ -47,5 +48,7 @@ ANCHOR_X_MM = _nav.take()
 ANCHOR_Y_MM = _nav.take()
 LEAST_MM = _nav.take(2)  # how far an exploration has been, along x and along y
 MOST_MM = _nav.take(2)
+WAY_HOME = _nav.take()  # its cost, as the planner counts
+WAY_HOME_MS = _nav.take()  # when that was last asked
 FIXED_SIZE = _nav.size
 NAV_SIZE = FIXED_SIZE + pose.MAX_WALLS * pose.WALL_SIZE  # for any plan

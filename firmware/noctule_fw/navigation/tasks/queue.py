@@ -8,12 +8,14 @@ from noctule_fw import codes
 from noctule_fw.control import state as at
 from noctule_fw.control.native import ptr8, ptr32
 from noctule_fw.navigation.map import layout as chart
+from noctule_fw.navigation.map.plan_file import EXPLORING_HOME_MM
 from noctule_fw.navigation.pose import layout as pose
 from noctule_fw.navigation.pose.health import LOST, doubt, is_placed, lose
-from noctule_fw.navigation.tasks import explore, find, go, look
+from noctule_fw.navigation.tasks import explore, find, go, look, recognise
 from noctule_fw.navigation.tasks import layout as task
 
 _RESTART_MS = 15_000  # what getting lost takes from the time for searching, so that it cannot go on for ever
+_STRAYING_MS = 60_000  # a shorter exploration cannot go far wrong, so it is spared the landmarks
 _MOST_LOOKS = 2  # once each way, before it owns to being lost
 
 
@@ -21,13 +23,13 @@ def leg_to(x_mm: int, y_mm: int) -> list[int]:
     return [task.GO, x_mm, y_mm, 0]
 
 
-def exploring_legs(home_mm: int, limit_ms: int) -> list[int]:
-    return [task.EXPLORE, home_mm, home_mm, limit_ms, task.RETURN, home_mm, home_mm, 0]
+def exploring_legs(limit_ms: int, x_mm: int = EXPLORING_HOME_MM, y_mm: int = EXPLORING_HOME_MM) -> list[int]:
+    return [task.EXPLORE, x_mm, y_mm, limit_ms, task.RETURN, x_mm, y_mm, 0]
 
 
 def start(nav: ptr32, legs: ptr32, state: ptr32, count: int) -> None:
     nav[task.LEGS] = count
-    nav[task.LEGS_DONE] = nav[task.OUTCOME] = nav[task.SKIPPED] = 0
+    nav[task.LEGS_DONE] = nav[task.OUTCOME] = nav[task.SKIPPED] = nav[task.KNOWS_HOME] = nav[pose.REFUTED] = 0
     if is_placed(nav) and nav[pose.WALL_COUNT] and legs[task.LEG_TASK] != task.EXPLORE:
         doubt(nav)  # it may have been moved since its last mission, as a gyro does not feel a careful hand
     nav[pose.MAY_BE_HOME] |= nav[pose.HEALTH] == LOST
@@ -39,7 +41,7 @@ def end(nav: ptr32) -> None:
 
 
 def step(
-    nav: ptr32, cells: ptr8, legs: ptr32, state: ptr32, config: ptr32, turned: int, has_echo: bool, is_review: bool
+    nav: ptr32, cells: ptr8, legs: ptr32, state: ptr32, config: ptr32, turned: int, status: int, is_review: bool
 ) -> None:
     """Planning and reviewing take turns, since each needs much of a slot."""
     running = nav[task.TASK]
@@ -53,20 +55,26 @@ def step(
         is_held_up = state[at.RECOVERY] or state[at.TOUCHES]  # a halt would forget what it has just touched
         if nav[pose.ZERO_IN_MS] < 0 and task.GO <= running < task.REST and not is_held_up:
             state[at.ZEROING_MS] = at.ZEROING_PATIENCE_MS
-    if running == task.FIND:
-        code = find.step(nav, cells, config, turned, has_echo, is_review)
+    if (running == task.FIND or running == task.LOOK) and not nav[task.WAITS]:
+        code = look.step(nav, config, turned, status)
+    elif running == task.FIND:
+        code = task.BUSY if is_review else find.step(nav, cells)
     elif running == task.REST:
         code = find.rest(nav, state)
     elif running == task.SEARCH or running == task.PROVE:
         code = find.search(nav, state)
     elif running == task.LOOK:
-        code = look.step(nav, config, turned)
+        code = (
+            task.BUSY if is_review else recognise.step(nav, legs[nav[task.LEGS_DONE] * task.LEG_SIZE + task.LEG_TASK])
+        )
     elif running == task.EXPLORE:
         code = explore.step(nav, cells, config, is_review)
     else:
         code = go.step(nav, cells, config, is_review)
     is_unproven = code == task.IN_DOUBT and nav[task.LOOKS] and nav[pose.IS_GUESS]
-    if code == task.IN_DOUBT and nav[task.LOOKS] == _MOST_LOOKS and not is_unproven:
+    if running == task.RETURN and nav[task.KNOWS_HOME] and (code == codes.ARRIVED or code == task.IN_DOUBT):
+        code, is_unproven = task.IN_DOUBT, False  # only the landmarks can say
+    elif code == task.IN_DOUBT and nav[task.LOOKS] == _MOST_LOOKS and not is_unproven:
         lose(nav, codes.LOST)
     is_finding = running == task.FIND or running >= task.SEARCH
     if running == task.EXPLORE and nav[pose.HEALTH] == LOST:  # half a map is too little to search
@@ -100,12 +108,20 @@ def _start_leg(nav: ptr32, legs: ptr32, state: ptr32) -> None:
     _start_task(nav, legs)
 
 
+def _is_long_from_home(nav: ptr32, legs: ptr32) -> bool:
+    is_home = legs[task.LEG_X_MM] == nav[pose.X_MM] and legs[task.LEG_Y_MM] == nav[pose.Y_MM]
+    return is_home and legs[task.LEG_MS] >= _STRAYING_MS
+
+
 def _start_task(nav: ptr32, legs: ptr32) -> None:
     leg = nav[task.LEGS_DONE] * task.LEG_SIZE
     x_mm, y_mm = legs[leg + task.LEG_X_MM], legs[leg + task.LEG_Y_MM]
     nav[task.TASK] = legs[leg + task.LEG_TASK]
     if not is_placed(nav):
         find.start(nav)
+    elif nav[task.TASK] == task.EXPLORE and not nav[task.KNOWS_HOME] and _is_long_from_home(nav, legs):
+        nav[task.TASK] = task.LOOK
+        look.start(nav, 1)
     elif nav[task.TASK] == task.EXPLORE:
         explore.start(nav, x_mm, y_mm, legs[leg + task.LEG_MS])
     else:

@@ -41,7 +41,9 @@ def step(nav: ptr32, cells: ptr8, goal: int) -> int:
     """Plan a little of the way to that cell, and point along the last route that was found."""
     if nav[chart.QUEUED]:
         end = spread_wave(cells, nav)
-        if end >= 0:
+        if end >= 0 and nav[chart.WAVE_GOAL] != goal:
+            nav[task.WAY_HOME] = nav[chart.WAVE_COST]
+        elif end >= 0:
             trace_route(nav, cells, end)
             nav[task.WAITS] = False
         elif not nav[chart.QUEUED]:

@@ -9,6 +9,7 @@ import numpy as np
 import shapely
 from shapely import Polygon, affinity
 
+from noctule_fw.navigation.integers import TURN
 from noctule_fw.navigation.map.plan_file import HOME
 from noctule_fw.navigation.map.runs import FLOOR_KIND, SOLID_KIND
 from noctule_sim.errors import BadInput
@@ -35,6 +36,7 @@ _DEEPEST_BOX_M = 0.7  # what lies behind a longer side is unknown, so it is left
 _SAME_WALL_M = 0.25
 _PASSING_M = 0.5  # how much longer a floor is than the longest drive on it
 _FEE_M3 = 0.003
+_FEWEST_SOLIDS = 150  # with fewer cells, the robot knows the walls' direction better than they show it
 _FEWEST_PINGS = 100
 _LEAST_FLOOR_M2 = 0.5
 
@@ -115,7 +117,10 @@ def _turn(learned: RobotMap, pings: Pings | None, earlier: WorldFile | None) -> 
         return square_turn(pings)
     if earlier:
         return cmath.rect(1, -square_radians(earlier))
-    return cmath.rect(1, -math.radians(square_degrees(learned.window()[1] == SOLID_KIND)))
+    solid = learned.window()[1] == SOLID_KIND
+    if learned.square >= 0 and solid.sum() < _FEWEST_SOLIDS:
+        return cmath.rect(1, -math.remainder(math.tau * learned.square / TURN, math.pi / 2))
+    return cmath.rect(1, -math.radians(square_degrees(solid)))
 
 
 def _shift_onto(earlier: WorldFile, turn: complex, pings: Pings) -> complex:
