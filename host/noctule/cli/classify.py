@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from noctule.learning.score import Score
     from noctule.logs.log import LogFormat
 
+_BETTER_THAN_CHANCE = 0.1  # of mean recall
+
 
 def score_logs(model: Path, logs: list[Path], form: "LogFormat", as_json: bool) -> None:
     from noctule.gcn.file import load_model
@@ -37,7 +39,7 @@ def score_logs(model: Path, logs: list[Path], form: "LogFormat", as_json: bool) 
 
 def print_score(result: "Score") -> None:
     print(
-        f"Accuracy {result.accuracy:.1%} on {result.rows:,} rows. "
+        f"Accuracy {result.accuracy:.1%} on {result.rows:,} rows, and mean recall {result.mean_recall:.1%}. "
         f"The majority class, {result.majority_class}, scores {result.majority_accuracy:.1%}.\n"
     )
     recall, numbers = result.recall, [f"as {number}" for number in range(1, len(result.classes) + 1)]
@@ -48,7 +50,9 @@ def print_score(result: "Score") -> None:
             for number, (name, row) in enumerate(zip(result.classes, result.confusion, strict=True), 1)
         ),
     )
-    if result.accuracy <= result.majority_accuracy and len(recall) > 1:
+    # A model that favours the rare turns may be less accurate than the majority class, and still far more use.
+    tells_classes_apart = result.mean_recall > 1 / len(recall) + _BETTER_THAN_CHANCE
+    if result.accuracy <= result.majority_accuracy and len(recall) > 1 and not tells_classes_apart:
         print(
             f"\nThat is no better than always {result.majority_class}. "
             "Record more turns, or, if that label means parked, leave it out with --keep."

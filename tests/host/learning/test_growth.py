@@ -5,6 +5,7 @@ import pytest
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import balanced_accuracy_score
 
+from noctule.cli.classify import print_score
 from noctule.driving.score import score_driver
 from noctule.gcn.cost import decision_us
 from noctule.gcn.grow import grow
@@ -13,7 +14,7 @@ from noctule.gcn.plan import GrowthPlan
 from noctule.learning.evolve import LogSearch, evolve_from_log
 from noctule.learning.mirror import mirror_of
 from noctule.learning.rows import is_drive, rows_before
-from noctule.learning.score import score_on_log
+from noctule.learning.score import Score, score_on_log
 from noctule.logs.log import LogFormat, read_logs
 from noctule_sim.sonar.world import World
 from noctule_sim.spec.physics import IDEAL_SONAR
@@ -108,6 +109,12 @@ def test_a_rare_turn_that_the_readings_leave_in_doubt_is_learned_unless_accuracy
     answers = forest.fit(training.distances_mm, training.labels).predict(test.distances_mm)
     assert usual.mean_recall > balanced_accuracy_score(test.labels, answers)
     assert usual.recall["right"] > 0.5 > plain.recall["right"] and plain.accuracy > usual.accuracy
+
+
+@pytest.mark.parametrize(("confusion", "is_useless"), [([[70, 20], [2, 8]], False), ([[80, 10], [9, 1]], True)])
+def test_a_model_that_finds_the_rare_turn_is_not_called_useless_for_its_accuracy(confusion, is_useless, capsys):
+    print_score(Score(("straight", "left"), np.array(confusion)))
+    assert ("no better than always straight" in capsys.readouterr().out) == is_useless
 
 
 def test_a_log_whose_readings_settle_its_labels_is_balanced_only_if_asked(log_of):
