@@ -46,7 +46,14 @@ export class DistanceChart {
       scales: { x: { time: false, range: () => this.span_s }, y: { range: [0, range_mm] } },
       axes: [
         { ...axis, size: 24, gap: 7, space: 70, values: (_, ticks) => ticks.map((seconds) => `${seconds} s`) },
-        { ...axis, size: 44, gap: 8, space: 24, values: (_, ticks) => ticks.map((mm) => `${mm / 1000} m`) },
+        {
+          ...axis,
+          size: 50,
+          gap: 8,
+          space: 24,
+          incrs: [500, 1000, 2000],
+          values: (_, ticks) => ticks.map((mm) => `${mm / 1000} m`),
+        },
       ],
       series: [
         {},
