@@ -141,6 +141,11 @@ def _delay_ms(page: Page, act: Callable[[str], None], key: str, arrivals: Simple
     return float(1000 * (arrived_s - key_s))
 
 
+def _cpu_s(server: psutil.Process) -> float:
+    """With its jobs that have ended."""
+    return float(sum(server.cpu_times()[:4]))
+
+
 def _spread(delays_ms: list[float]) -> str:
     median, high, most = np.percentile(delays_ms, [50, 95, 100])
     return f"median {median:.0f} ms, 95th percentile {high:.0f} ms, most {most:.0f} ms, of {len(delays_ms)}"
@@ -221,22 +226,24 @@ def actions() -> Rows:
             ("send_world", size, named | {"force": True}),
             ("mark", size, {"name": "here", "at": None, "force": True}),
         ]
-    with _cockpit(*_COMMAND, "--virtual") as (address, _), _page(address) as page:
+    with _cockpit(*_COMMAND, "--virtual") as (address, server), _page(address) as page:
         for name, size, values in requests:
+            used_s = _cpu_s(server)
             first_s, second_s = (page.evaluate(_TIMED_REQUEST, [name, values]) for _ in range(2))
-            yield f"The page's `{name}`{size}", f"{first_s:.1f} s, then {second_s:.1f} s"
+            each = f"{(_cpu_s(server) - used_s) / 2:.1f} s of CPU time each"
+            yield f"The page's `{name}`{size}", f"{first_s:.1f} s, then {second_s:.1f} s, with {each}"
 
 
 def waits() -> Rows:
-    """The buttons that show a progress bar, with the virtual robot in real time, and the server's CPU time for each."""
+    """The buttons that show the time left, with the virtual robot in real time, and the server's CPU time for each."""
     with _cockpit(*_COMMAND, "--virtual") as (address, server), _page(address) as page:
 
         def timed(title: str, name: str, /, **values: object) -> tuple[str, str]:
-            started_s, used_s = time.monotonic(), sum(server.cpu_times()[:4])
+            started_s, used_s = time.monotonic(), _cpu_s(server)
             page.evaluate(_LONG_REQUEST, [name, values])
             return (
                 title,
-                f"{time.monotonic() - started_s:.1f} s, with {sum(server.cpu_times()[:4]) - used_s:.1f} s of CPU time",
+                f"{time.monotonic() - started_s:.1f} s, with {_cpu_s(server) - used_s:.1f} s of CPU time",
             )
 
         page.evaluate("probe.call('record', { name: 'a.csv' })")
