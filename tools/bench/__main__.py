@@ -81,6 +81,7 @@ PARTS: dict[str, Callable[[], Rows]] = {
     "person": person.noisy_steering,
     "variations": wall.variations,
     "commands": commands.rows,
+    "first": commands.first_runs,
     "features": features.rows,
     "pico": pico.decisions,
     "simulators": simulators,

@@ -1,7 +1,4 @@
-"""Wall time and memory of every command, on a small and a large input: `python -m tools.bench commands`.
-
-Each runs twice. The first run has empty caches, as after an install.
-"""
+"""Time and memory of every command, on a small and a large input: `python -m tools.bench commands first`."""
 
 import os
 import shlex
@@ -67,23 +64,39 @@ _ON_A_BOARD = (
     "mark here",
     "stop",
 )
+_FIRST_RUNS = (
+    f"evolve fan.data {_FAN} --out fan.gcn --force",
+    "import small.png --width-m 10 --out small.toml --force",
+    "sim default --out run.png --force",
+    "sim default --tour --out tour.png --force",
+    "arena evolve --method paper --out agent.json --force",
+)
 
 
 def rows() -> Iterator[tuple[str, str]]:
+    """Run it twice, as the first run compiles."""
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         _write_inputs()
+        _write_logs()
         yield from map(_timed, _ON_THE_DESKTOP)
         Path("robot.toml").write_text(robot_toml(measured=True, gyro="mpu6050", encoders="slotted"))
         with virtual_robot() as port:
             yield from (_timed(command, "--port", port) for command in _ON_A_BOARD)
 
 
-def _timed(command: str, *more: str) -> tuple[str, str]:
-    with tempfile.TemporaryDirectory() as cache:
-        first, second = (
-            usage_of(*shlex.split(command), *more, NUMBA_CACHE_DIR=cache, XDG_CACHE_HOME=cache) for _ in range(2)
-        )
-    return f"`{command}`", f"{first.wall_s:.1f} s, then {second.wall_s:.1f} s, {second.peak_mib} MiB"
+def first_runs() -> Iterator[tuple[str, str]]:
+    """Each with empty caches, as after an install."""
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        _write_inputs()
+        Path("robot.toml").write_text(robot_toml(gyro="mpu6050", encoders="slotted"))
+        for command in _FIRST_RUNS:
+            cache = tempfile.mkdtemp(dir=folder)
+            yield _timed(command, NUMBA_CACHE_DIR=cache, XDG_CACHE_HOME=cache)
+
+
+def _timed(command: str, *more: str, **environment: str) -> tuple[str, str]:
+    usage = usage_of(*shlex.split(command), *more, **environment)
+    return f"`{command}`", f"{usage.wall_s:.1f} s, {usage.cpu_s:.1f} CPU s, {usage.peak_mib} MiB"
 
 
 def _write_inputs() -> None:
@@ -96,6 +109,9 @@ def _write_inputs() -> None:
     picture = Image.fromarray(home.clearances_m(points).reshape(points.shape[:2]) > 0.01).convert("L")
     picture.save("small.png")
     picture.resize((8 * picture.width, 8 * picture.height)).save("large.png")
+
+
+def _write_logs() -> None:
     Path("shy.py").write_text("def drive(seen):\n    return 60 * (seen.distances_mm[:, 2:5].min(axis=1) < 500)\n")
     with virtual_robot("--speed", "5") as port:
         usage_of("flash", "default", "--port", port)
