@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from noctule_sim.kernels.compiled import compiled
 
-Words = NDArray[np.uint32]
+_Words = NDArray[np.uint32]
 
 DIVIDER_WORDS = 5
 _DIVIDEND, _DIVISOR, _QUOTIENT, _REMAINDER, _STATUS = range(DIVIDER_WORDS)
@@ -25,7 +25,7 @@ _AND, _EOR, _LSL, _LSR, _ASR, _ADC, _SBC, _ROR, _TST, _NEG, _CMP, _CMN, _ORR, _M
 _ADD, _SUB, _MOV = 16, 17, 18
 
 
-def _get(words: Words, at: int) -> int:
+def _get(words: _Words, at: int) -> int:
     """As a signed number of 64 bits. The mask tells the compiler that `at` does not count from the end."""
     return int(words[at & 0x3FFFFFF] + 0)
 
@@ -34,7 +34,7 @@ def _signed(value: int, bits: int) -> int:
     return (value << 64 - bits) >> 64 - bits
 
 
-def _word_at(address: int, rom: Words, flash: Words, ram: Words) -> int:
+def _word_at(address: int, rom: _Words, flash: _Words, ram: _Words) -> int:
     """The whole word that holds this address."""
     if _FLASH <= address < _FLASH + 4 * len(flash):
         return _get(flash, address >> 2)
@@ -43,7 +43,7 @@ def _word_at(address: int, rom: Words, flash: Words, ram: Words) -> int:
     return _get(rom, address >> 2) if 0 <= address < 4 * len(rom) else _ELSEWHERE
 
 
-def _in_ram(address: int, size: int, ram: Words) -> bool:
+def _in_ram(address: int, size: int, ram: _Words) -> bool:
     return address >= _RAM and address + size <= _RAM + 4 * len(ram)
 
 
@@ -86,7 +86,7 @@ def _holds(condition: int, n: bool, z: bool, c: bool, v: bool) -> bool:
     return (truths >> (condition >> 1) ^ condition) & 1 != 0
 
 
-def _write_divider(divider: Words, address: int, value: int) -> None:
+def _write_divider(divider: _Words, address: int, value: int) -> None:
     divider[_STATUS] = _READY | _DIRTY
     if address >= _RESULTS:
         divider[_QUOTIENT + (address >> 2 & 1)] = value
@@ -99,13 +99,13 @@ def _write_divider(divider: Words, address: int, value: int) -> None:
     divider[_QUOTIENT], divider[_REMAINDER] = quotient, top - quotient * bottom
 
 
-def _read_divider(divider: Words, address: int) -> int:
+def _read_divider(divider: _Words, address: int) -> int:
     if address == _RESULTS:
         divider[_STATUS] = _READY
     return _get(divider, _QUOTIENT + (address - _RESULTS >> 2) if address >= _RESULTS else address >> 2 & 1)
 
 
-def _transfer(code: int, pc: int, r: Words, divider: Words, rom: Words, flash: Words, ram: Words) -> int:
+def _transfer(code: int, pc: int, r: _Words, divider: _Words, rom: _Words, flash: _Words, ram: _Words) -> int:
     """Loads or stores one register. Gives its cycles, or 0 if it must be left to rp2040py."""
     kind, target, base = code >> 12, code & 7, _get(r, code >> 3 & 7)
     loads, size, extends = code >> 11 & 1 != 0, 4, False
@@ -143,7 +143,7 @@ def _transfer(code: int, pc: int, r: Words, divider: Words, rom: Words, flash: W
     return 1
 
 
-def _transfer_many(code: int, r: Words, ram: Words) -> int:
+def _transfer_many(code: int, r: _Words, ram: _Words) -> int:
     """PUSH, POP, STMIA and LDMIA. Gives the cycles as `_transfer` does, and leaves a popped PC to its caller."""
     on_stack, loads, size = code >> 12 == 0xB, code >> 11 & 1, 0
     base, links = _SP if on_stack else code >> 8 & 7, on_stack and code >> 8 & 1 != 0
@@ -174,7 +174,16 @@ def _transfer_many(code: int, r: Words, ram: Words) -> int:
 
 @compiled
 def run(
-    r: Words, divider: Words, rom: Words, flash: Words, ram: Words, most_cycles: int, n: bool, z: bool, c: bool, v: bool
+    r: _Words,
+    divider: _Words,
+    rom: _Words,
+    flash: _Words,
+    ram: _Words,
+    most_cycles: int,
+    n: bool,
+    z: bool,
+    c: bool,
+    v: bool,
 ) -> tuple[int, bool, bool, bool, bool]:
     """Until the cycles are used up, or before an instruction that it leaves. Gives the cycles and the four flags."""
     pc, cycles = _get(r, _PC) & ~1, 0

@@ -166,3 +166,9 @@ def test_the_manual_says_which_boards_can_navigate():
     told = {name: (int(kb), can == "Yes") for names, kb, can in rows for name in re.findall("`(.*?)`", names)}
     assert told == {name: (board.heap_bytes // 1000, board.can_navigate) for name, board in BOARD_TYPES.items()}
     assert f"needs {NAVIGATION_HEAP_BYTES // 1000} kB" in manual
+
+
+def test_only_an_esp32s_slotted_encoders_are_said_to_need_a_capacitor():
+    cases = (("esp32-s3", "slotted"), ("esp32-s3", "quadrature"), ("pico", "slotted"))
+    told = [" ".join(built(board=board, sonars=3, encoders=kind).wiring.cautions()) for board, kind in cases]
+    assert ["100 nF" in text for text in told] == [True, False, False]

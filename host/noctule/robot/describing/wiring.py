@@ -203,6 +203,8 @@ class Wiring(PartTables):
             yield "Of a spare motor socket, use only the encoder's pins: A, B, 3.3 V and GND."
         if self.gyro and not self.board.can_navigate:
             yield f"The {self.type} has too little memory to find its way, so its gyro only helps it to get free."
+        if self.encoders and self.encoders.left.b is None and self.board.chip.startswith("esp32"):
+            yield "An ESP32 counts each flicker of a light gate, so put 100 nF from each encoder's OUT to GND."
         if self.servo:
             yield "Give the servo 5 V from the motors' side, and join its GND. On the board's supply it causes resets."
         if self.motors and self.button is None:
