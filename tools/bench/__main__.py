@@ -26,7 +26,7 @@ from tools.bench import (
 from tools.bench.maps import plans, refit
 from tools.bench.programs import cost, moves
 from tools.bench.safety import battery, hazards
-from tools.bench.timing import commands, features
+from tools.bench.timing import commands, emulator, features
 from tools.wall_data import split
 
 Rows = Iterator[tuple[str, str]]
@@ -83,6 +83,7 @@ PARTS: dict[str, Callable[[], Rows]] = {
     "commands": commands.rows,
     "first": commands.first_runs,
     "features": features.rows,
+    "emulator": emulator.rows,
     "pico": pico.decisions,
     "simulators": simulators,
     "home": home.rows,

@@ -21,7 +21,7 @@ from noctule_sim.rooms.world_file import WorldFile
 from noctule_sim.sonar.rover import Rover
 from tools.pico_repl import enter_raw_repl, execute, soft_reset, write_files
 
-_PICO_MPY = 0x1306
+PICO_MPY = 0x1306
 _ERRAND = """
 async def errand_{0}(robot, tries={0}):
     for attempt in range(tries):
@@ -64,7 +64,7 @@ def rows() -> Iterator[tuple[str, str]]:
     files = {f"noctule/{name}.0": sealed(data) for name, data in items.items()}
     files |= {"noctule/model.0": PRETRAINED_MODEL.read_bytes(), "main.py": bundle.main_file()}
     enter_raw_repl(pico)
-    write_files(pico, bundle.compiled_files(_PICO_MPY) | files)
+    write_files(pico, bundle.compiled_files(PICO_MPY) | files)
     attach(pico, Rig(built, Rover(world.room(), built.robot, wander=True)))
     pico.send(b"\x02\x04")
     board = connect(SteppedPort(pico))
