@@ -119,7 +119,7 @@ def _survey(connection: Connection, activity: Activity, survey: _Survey, earlier
 
     def show(reading: Reading) -> None:
         nonlocal last
-        spent_s, last = session.time_s() - started_s, reading if reading.task == "explore" else last
+        spent_s, last = session.time_s() - started_s, reading if connection.map.is_drawing else last
         doing = "Coming home" if reading.legs_done else "Exploring"
         connection.report(int(spent_s), round(survey.seconds), doing, survey.seconds - spent_s)
 
