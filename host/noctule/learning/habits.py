@@ -7,7 +7,7 @@ from noctule.gcn.plan import GrowthPlan
 from noctule.learning.judge import Judge
 from noctule.learning.mirror import Mirror
 from noctule.learning.rows import rows_before
-from noctule.learning.training_set import TrainingSet
+from noctule.learning.training_set import RARE_SHARE, TrainingSet
 from noctule.logs.log import Log
 
 _DELAYS_ROWS = (1, 2, 4, 6, 8, 10, 12, 15, 18, 22, 27, 33, 40, 50)
@@ -40,7 +40,10 @@ def mirror_helps(training: TrainingSet, mirror: Mirror) -> bool:
 def neglects_a_class(training: TrainingSet) -> bool:
     """Where the readings leave the label in doubt, as a person's do, the most accurate answer is the common one."""
     plan = GrowthPlan(training.usual_classes, neurons=16, taps=4, bits=4, ridge=10)
-    return min(Judge(training).validate(plan).score.recall.values()) < _NEGLECTED_RECALL
+    score = Judge(training).validate(plan).score
+    rows = score.confusion.sum(axis=1)
+    is_neglected = score.confusion.diagonal() < _NEGLECTED_RECALL * rows
+    return bool((is_neglected & (rows >= RARE_SHARE * score.rows)).any())  # a few stray rows are no habit
 
 
 def _loss(training: TrainingSet, neurons: int) -> float:

@@ -22,7 +22,7 @@ _ROWS_FOR_TABLES = 60_000
 _EFFORT_IN_SEARCH = 15
 _EFFORT_FOR_TABLES = 100
 _ROWS_CARRIED = 4  # an older row has all but faded
-_RARE_SHARE = 0.01  # a class weighs little more for being rarer than this, or a few stray rows would rule
+RARE_SHARE = 0.01  # a class weighs little more for being rarer than this, or a few stray rows would rule
 # With doubtful labels, weights alone make a network learn a rare class's few rows by heart. So they even out only
 # half of the classes' odds, and a prior does the rest. It goes a little beyond even, as a rare class is harder to know
 # again on new rows.
@@ -105,7 +105,7 @@ class TrainingSet:
         # Rows beyond those of the search are near copies, which must not outweigh the ridge that it chose.
         weights = row_weights(labels, shares, plan.balance) * min(len(labels), _ROWS_FOR_SEARCH)
         rng, tries = np.random.default_rng([self.seed, stream]), max(1, effort // max(plan.neurons, 5))
-        prior = (shares + _RARE_SHARE) ** (_BALANCE_IN_ALL - plan.balance if self.favours_rare else 0)
+        prior = (shares + RARE_SHARE) ** (_BALANCE_IN_ALL - plan.balance if self.favours_rare else 0)
         return min((grow(plan, inputs, labels, weights, rng, prior) for _ in range(tries)), key=lambda own: own.loss)
 
 
@@ -113,7 +113,7 @@ def row_weights(labels: NDArray[np.intp], shares: NDArray[np.float64], balance: 
     """They sum to 1. At a `balance` of 0 each class has its share, however its rows were thinned, and at 1 as much as
     any other.
     """
-    weights: NDArray[np.float64] = (shares / (shares + _RARE_SHARE) ** balance)[labels] / np.bincount(labels)[labels]
+    weights: NDArray[np.float64] = (shares / (shares + RARE_SHARE) ** balance)[labels] / np.bincount(labels)[labels]
     return weights / float(weights.sum())
 
 
