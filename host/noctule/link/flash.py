@@ -114,7 +114,7 @@ def stored_program(board: Board) -> Program | None:
     return Program.from_board_file(board.read_file(protocol.PROGRAM))
 
 
-def upload_program(board: Board, item: int, data: bytes) -> None:
+def upload_program(board: Board, item: int, data: bytes, report: Report = silent) -> None:
     status = board.status()
     too_big = BadInput("The program is too big for the memory that this board has left; shorten it.")
     if len(data) > status["free_bytes"]:  # its code takes about half of that, and the rest is for garbage
@@ -122,7 +122,7 @@ def upload_program(board: Board, item: int, data: bytes) -> None:
     if board.link.port.name.startswith("socket://") and status["chip"] == "virtual":
         data = sealed(keys.vouched_for(unsealed(data)))
     try:
-        board.upload(item, data)
+        board.upload(item, data, report)
     except Refused as refusal:
         raise too_big if refusal.code == codes.TOO_BIG else refusal from None
 

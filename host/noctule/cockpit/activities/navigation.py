@@ -40,7 +40,8 @@ class _Survey:
     """The plan that the robot had before."""
     set_out_from: Spot | None
     """On that plan, if it knew."""
-    is_written: bool = False
+    world: WorldFile | None = None
+    """Once it has been written."""
 
 
 def checked_plan(world: WorldFile, name: str, robot: Robot) -> RobotMap:
@@ -97,7 +98,8 @@ def explore(connection: Connection, seconds: float, out: Path, drop_marks: bool,
 
 
 def _explore_on(connection: Connection, survey: _Survey, activity: Activity) -> str:
-    session, world = connection.session, read_settings(WorldFile, survey.out)
+    assert survey.world
+    session, world = connection.session, read_settings(WorldFile, survey.out) if survey.out.exists() else survey.world
     seconds = max(survey.seconds, orders.MIN_EXPLORING_S)
     if (where := orders.check_adding(session, seconds, world)).health == "unknown":
         orders.start_trip(session, where.pose[:2])  # it looks round for its heading while it still has the walls
@@ -149,10 +151,10 @@ def _survey(connection: Connection, activity: Activity, survey: _Survey, earlier
         connection.map.refit = drawn_home, found.move
         if not cut:
             return f"It has explored, and is home again. Its map is in {out.name}. {found.too_big}".strip()
-        survey = replace(survey, out=out, seconds=survey.seconds - (session.time_s() - started_s), is_written=True)
+        survey = replace(survey, out=out, seconds=survey.seconds - (session.time_s() - started_s), world=found.world)
     afresh = partial(explore, connection, survey.seconds, survey.out, True)
-    go_on = partial(_explore_on, connection, survey) if survey.is_written else afresh
-    go_back = partial(_go_back, connection, survey) if survey.is_written and survey.old else None
+    go_on = partial(_explore_on, connection, survey) if survey.world else afresh
+    go_back = partial(_go_back, connection, survey) if survey.world and survey.old else None
     where = whereabouts_if_any(session.read)
     home = where.places[HOME][:2] if where else None
     connection.pause("exploring", Paused(_paused("The exploration", activity), home, go_on, go_back))

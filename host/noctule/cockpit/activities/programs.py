@@ -13,9 +13,13 @@ from noctule_fw.robot.arming import SETTLE_MS
 
 
 def run(connection: Connection, program: Program, activity: Activity) -> str:
+    def check_lease(*_: object) -> None:
+        """A STOP during the upload must keep it from starting."""
+        activity.life_s(connection.session.time_s())
+
     connection.state.update(output="")
     with connection.session.board() as board:
-        connection.state.update(output=next(started(board, program)), runs_program=True)
+        connection.state.update(output=next(started(board, program, check_lease)), runs_program=True)
     connection.runs_program = True
     _attend(connection, activity, lambda: False)
     if sentence := why_it_ended(program, connection.session.status()["program"]):

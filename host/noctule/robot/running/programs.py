@@ -14,6 +14,7 @@ from noctule.link.port import Disconnected, Port
 from noctule.outcomes import UNNAMED_PROGRAM, Cure
 from noctule.program.mistakes import check_fit
 from noctule.program.source import Program
+from noctule.progress import Report, silent
 from noctule_fw import codes
 from noctule_fw.link import protocol
 
@@ -44,13 +45,13 @@ def run_program(port: str | Port | None, program: Program, show: Callable[[str],
         raise Failure(sentence)
 
 
-def started(board: Board, program: Program) -> Iterator[str]:
+def started(board: Board, program: Program, report: Report = silent) -> Iterator[str]:
     """Starts it, and gives what it has printed since, at least ten times a second, until it ends."""
     if "program" not in board.status():
         raise Failure(f"The board's firmware is too old to run a program; {Cure.FLASH}.")
     where = whereabouts_at_rest(board)
     check_fit(program, board.config(), where.places if where else None)
-    upload_program(board, protocol.TRIAL, program.board_file())
+    upload_program(board, protocol.TRIAL, program.board_file(), report)
     decoder = codecs.getincrementaldecoder("utf-8")("replace")
     while True:
         answer = board.read(protocol.OUTPUT)

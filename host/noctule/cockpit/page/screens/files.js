@@ -21,7 +21,7 @@ import { factsOf } from "../views/logs.js";
 import { boardTag, models, scoreInWords } from "../views/models.js";
 import { draft } from "./draft.js";
 import { openWorld, tryWorld } from "./draw.js";
-import { editor, editorView, newProgram, openProgram } from "./program.js";
+import { editor, editorView, newProgram, openProgram, renameProgram } from "./program.js";
 import { replay, replayView } from "./replay.js";
 
 const WHEN = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
@@ -33,7 +33,8 @@ async function rename(name) {
   const new_name = fields && named(fields.name, name.slice(name.lastIndexOf(".")).toLowerCase());
   if (!fields || new_name === name) return;
   await call("rename_file", { name, new_name });
-  for (const open of [draft, editor]) open.name = open.name === name ? new_name : open.name;
+  if (draft.name === name) draft.name = new_name;
+  renameProgram(name, new_name);
 }
 
 /** Only the ready model has no `kind`, since it is no file of the folder. */

@@ -34,6 +34,8 @@ const isSaved = () => editor.text === editor.was && Boolean(file());
 const hasUnsavedWork = () => editor.name && !isSaved() && editor.text !== EXAMPLE;
 addEventListener("beforeunload", (event) => hasUnsavedWork() && event.preventDefault());
 
+export const renameProgram = (name, new_name) => editor.name === name && set({ name: new_name });
+
 function set(values) {
   sessionStorage.editor = JSON.stringify(Object.assign(editor, values));
   redraw();
