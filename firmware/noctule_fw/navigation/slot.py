@@ -47,7 +47,7 @@ def navigate(nav: ptr32, cells: ptr8, legs: ptr32, state: ptr32, config: ptr32, 
         sweep(nav, cells, _SWEEP_US)
     if may_move and nav[task.TASK]:
         # The planner finds the way round things, so the model need not remember being held up.
-        if is_review and nav[task.TASK] < task.PROVE:
+        if is_review and not task.WANDERING >> nav[task.TASK] & 1:
             state[DETOUR] = state[STALLED] = state[FRUSTRATION] = 0
         queue.step(nav, cells, legs, state, config, turned, status, is_review)
 

@@ -1,6 +1,5 @@
 """The robot's own map for the pages. While it drives, that is read a little at a time, so that STOP never waits."""
 
-import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
@@ -11,7 +10,7 @@ from noctule.errors import BadInput
 from noctule.link.plan import Whereabouts
 from noctule.robot.running import orders
 from noctule.robot.running.session import Session
-from noctule_fw.navigation.map.plan_file import EXPLORING_HOME_MM, HOME
+from noctule_fw.navigation.map.plan_file import HOME
 from noctule_fw.navigation.map.runs import FLOOR_KIND, SOLID_KIND, WALL_KIND
 from noctule_sim.rooms.hazards import shapes_of
 from noctule_sim.rooms.robot_map import RobotMap, Spot
@@ -21,7 +20,7 @@ from noctule_sim.rooms.world_file import Box, WorldFile
 _PAGES_A_ROUTE = 20
 _LARGEST_LEG_CELLS = 10
 _FINER = 3
-_LOOKING_M = 0.3
+_DRAWING = ("learn", "explore")
 
 
 class LiveMap:
@@ -108,16 +107,12 @@ class LiveMap:
                     self._state.update(route=route, guesses=[])
 
     def _begins_to_draw(self, session: Session) -> bool:
-        """It first looks round, and is by then at the home that every new map has."""
-        if self.is_drawing or not (now := session.latest) or now.x_m is None or now.y_m is None:
-            return False
-        is_at_new_home = math.dist((now.x_m, now.y_m), [EXPLORING_HOME_MM / 1000] * 2) < _LOOKING_M
-        return now.task == "explore" or (now.task == "look" and is_at_new_home)
+        return bool(session.latest and session.latest.task in _DRAWING and not self.is_drawing)
 
     def _searching(self, session: Session) -> Iterator[None]:
         """While it is lost. Only a whole sweep's guesses are shown, since its first all lie at the plan's foot."""
         guesses, swept_m = list[Point](), 0.0
-        while self.where and session.latest and session.latest.health == "lost" and session.latest.task != "explore":
+        while self.where and session.latest and session.latest.health == "lost" and session.latest.task not in _DRAWING:
             last, last_m = guesses, swept_m
             guesses, swept_m = orders.read_guesses(session, self.where)
             self._state.update(route=[], **{"guesses": last} if swept_m < last_m else {})

@@ -21,11 +21,21 @@ _SILENCE_S = 4.0
 _STALL_S = 0.12
 WAIT_S = 0.05
 HEALTHS = ("unknown", "rough", "sure", "lost")
-TASKS = ("idle", "find", "look", "go", "explore", "return", "prove", "search", "rest")
+TASKS = ("idle", "find", "look", "go", "explore", "return", "prove", "search", "rest", "learn", "check")
 MISSIONS = ("idle", "going", "exploring", "returning", "arrived", "shut out", "lost", "moved")
-_MISSION_OF_TASK = {"idle": "idle", "explore": "exploring", "return": "returning"}
-_MISSION_OF_CODE = {codes.ARRIVED: "arrived", codes.SHUT_OUT: "shut out", codes.MOVED: "moved"}
-_MISSION_OF_CODE[codes.SKIPPED] = "arrived"
+_MISSION_OF_TASK = {
+    "idle": "idle",
+    "learn": "exploring",
+    "explore": "exploring",
+    "return": "returning",
+    "check": "returning",
+}
+_MISSION_OF_CODE = {
+    codes.ARRIVED: "arrived",
+    codes.SHUT_OUT: "shut out",
+    codes.MOVED: "moved",
+    codes.SKIPPED: "arrived",
+}
 _POSE = struct.Struct("<" + POSE_LAYOUT)
 _BATTERY = struct.Struct("<" + BATTERY_LAYOUT)
 _FIRST_POSE = struct.Struct("<hhhB")  # in a run that release 0.2 saved, with one of MISSIONS last

@@ -143,7 +143,7 @@ def test_one_turn_finds_the_heading_of_a_robot_that_was_put_down_crooked():
 
 
 def test_a_map_that_has_slid_is_mended_by_the_landmarks_at_home():
-    fleet = fleet_of([changed(size=[6, 5], start=[2.2, 2.2], wall=[], box=[], place=[]).room()] * 8, explore_s=120)
+    fleet = fleet_of([changed(size=[6, 5], start=[1.6, 1.6], wall=[], box=[], place=[]).room()] * 8, explore_s=120)
     navs, has_slid = fleet.own.navs, np.zeros(8, bool)
 
     def slide():
@@ -162,6 +162,17 @@ def test_a_robot_that_does_not_know_its_home_again_says_that_it_is_lost():
         landmarks[:] = np.where(landmarks, landmarks & 0xFFFF | 5000 << 16, 0)
 
     assert run_out(fleet, move_the_walls) == ["lost"] * 8
+
+
+def test_a_robot_that_is_picked_up_as_it_learns_its_landmarks_stops():
+    assert run_out(fleet_of([FLAT.room()] * 4, explore_s=120, picked_up_s=2.5)) == ["moved"] * 4
+
+
+def test_two_bare_walls_of_a_corridor_are_no_landmarks():
+    fleet = fleet_of([changed(size=[14, 1.5], start=[7, 0.75], wall=[], box=[], place=[]).room()] * 4, explore_s=60)
+    run_out(fleet)
+    navs = fleet.own.navs
+    assert navs[:, pose.HOME_LANDMARKS :][:, : pose.LANDMARKS].any() and not navs[:, task.KNOWS_HOME].any()
 
 
 def test_a_navigator_that_cannot_check_its_pose_claims_no_arrival():

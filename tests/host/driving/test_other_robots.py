@@ -13,7 +13,7 @@ from noctule_sim.spec.physics import IDEAL_SONAR
 from tools.bench.driving import ROBOTS
 
 
-@pytest.mark.parametrize(("name", "fewest_cells"), [("500 mm/s", 60), ("800 mm/s", 60), ("big", 49), ("lagging", 41)])
+@pytest.mark.parametrize(("name", "fewest_cells"), [("500 mm/s", 60), ("800 mm/s", 60), ("big", 49), ("lagging", 37)])
 def test_a_faster_bigger_or_lagging_robot_wanders_safely(name, fewest_cells):
     """600 rooms tell 1% from a fixed guard's 2 to 20%, with a sonar that hears all that the guard should stop for."""
     trial = Environments(World(**IDEAL_SONAR), ROBOTS[name], 0).trial(

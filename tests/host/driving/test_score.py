@@ -67,7 +67,7 @@ def test_whole_recalls_drive_as_the_quick_ones_do(pretrained):
         model_driver(pretrained, Robot()),
         input_sources(pretrained.sensors, pretrained.signals, Robot().angles_deg),
     )
-    assert (trial.run(quick) == trial.run(RecallDriver(pretrained, sources, quick.angles_deg, 1))).all()
+    assert (trial.run(quick) == trial.run(RecallDriver(pretrained, sources, quick.angles_deg, quick.carry))).all()
 
 
 def test_an_exported_model_reaches_goals_by_predict_alone():

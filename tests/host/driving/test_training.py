@@ -67,7 +67,7 @@ def test_a_gradient_foretells_what_a_small_move_does(request, rng, inputs, kind)
 
 def test_rounding_to_four_bits_keeps_nearly_every_choice(student, inputs):
     exact = student.forward(student.encode(inputs))[-1][:, :CLASSES].argmax(axis=1)
-    assert np.mean(student.model(ROBOT).decide(inputs) == exact) > 0.8
+    assert np.mean(student.model(ROBOT).totals(inputs).argmax(axis=1) == exact) > 0.8
 
 
 def test_growth_finds_the_taps_that_random_wiring_misses(teacher, inputs, rng):

@@ -29,6 +29,7 @@ _FOR, _AGAINST, _HIDDEN = 10, 40, 3
 _ENOUGH, _MOST_SUPPORT = 40, 140
 _HIDING_FLOOR = -10  # furniture alone cannot disprove a pose that the robot was told
 FOUND_OWES = 100  # a spot that was picked because it fits may well go on fitting, until the robot leaves that room
+_REMEMBERED_OWES = 60  # people carry a robot that is switched off
 _DEPENDABLE = 25
 _FITTING_MM, _WELL_BEHIND_MM = 180, 350
 _HEARD_MM = 2500
@@ -85,7 +86,9 @@ def check(nav: ptr32, way: int) -> None:
     elif nav[pose.IS_LEARNED] and not nav[pose.UNTOLD]:  # such a map may have only a few walls
         is_guess = total < 2 * _FOR
     else:
-        is_guess = not (ways & 0b0101 and ways & 0b1010) or total < (_ENOUGH if count > 2 else 2 * _ENOUGH)
+        needed = _ENOUGH if count > 2 else 2 * _ENOUGH
+        needed += _REMEMBERED_OWES * (nav[pose.UNTOLD] == OWN_GUESS and not nav[pose.IS_LEARNED])
+        is_guess = not (ways & 0b0101 and ways & 0b1010) or total < needed
     nav[pose.IS_SETTLED] = not is_guess and (nav[pose.IS_SETTLED] != 0 or total >= 2 * _ENOUGH)
     nav[pose.FITTED_WAYS], nav[pose.IS_GUESS] = ways, is_guess
     nav[pose.MAY_BE_HOME] *= is_guess

@@ -11,7 +11,7 @@ from noctule_fw.navigation.pose.turn import CLEAREST, clearness
 
 _CLEARNESS = 31
 _LEAST_CLEARNESS = 5
-_SAME_WAY_DEG = 25
+_SAME_WAY_DEG, _WALL_DEG = 25, 20
 _STEP_MM, _STEPS = 100, 10  # the spots lie so far apart, and there are so many to each side
 _SIDE = 2 * _STEPS + 1
 _FULL_VOTE = 100
@@ -29,7 +29,16 @@ def take_landmark(nav: ptr32, first: int, number: int) -> None:
         nav[at] = echo >> 16 << 16 | nav[pose.ARC_AXIS] & ~_CLEARNESS | own
 
 
-def vote(nav: ptr32, number: int) -> None:
+def has_landmarks(nav: ptr32) -> bool:
+    """In two directions that cross. In a corridor or the middle of a hall, they cannot tell one spot from the next."""
+    for one in range(pose.LANDMARKS):
+        for other in range(one + 3, one + 6):
+            if nav[pose.HOME_LANDMARKS + one] and nav[pose.HOME_LANDMARKS + other % pose.LANDMARKS]:
+                return True
+    return False
+
+
+def vote(nav: ptr32, number: int, square: int) -> None:
     """For each of home's landmarks in order. The votes take the place of the turn's echoes."""
     if not number:
         zero(nav, pose.SCRATCH, _SIDE * _SIDE)
@@ -44,6 +53,9 @@ def vote(nav: ptr32, number: int) -> None:
             best, least = now, aside
     if best:
         axis = then + ((best - then + HALF_TURN & TURN - 1) - HALF_TURN >> 1)
+        askew = (axis - square + QUARTER_TURN // 2 & QUARTER_TURN - 1) - QUARTER_TURN // 2
+        if square >= 0 and abs(askew) < _WALL_DEG * DEGREE:  # most likely a wall, whose direction is known better
+            axis -= askew
         _vote_along(nav, axis, (then >> 16) - (best >> 16), then & _CLEARNESS)
 
 

@@ -4,7 +4,12 @@ from noctule_fw.control.state import Layout
 from noctule_fw.navigation.finding import layout as find
 from noctule_fw.navigation.pose import layout as pose
 
-IDLE, FIND, LOOK, GO, EXPLORE, RETURN, PROVE, SEARCH, REST = range(9)
+IDLE, FIND, LOOK, GO, EXPLORE, RETURN, PROVE, SEARCH, REST, LEARN, CHECK = range(11)
+# Sets of tasks, with a bit for each.
+TURNING = 1 << FIND | 1 << LOOK | 1 << LEARN | 1 << CHECK
+WANDERING = 1 << PROVE | 1 << SEARCH
+DRIVING = 1 << GO | 1 << EXPLORE | 1 << RETURN | WANDERING
+FINDING = 1 << FIND | 1 << SEARCH | 1 << REST
 # Besides the codes that end a mission, a step may give these.
 BUSY, DONE, IN_DOUBT = 0, -1, -2
 
@@ -28,7 +33,8 @@ CLOCK_MS = _nav.take()  # of this leg. It stops while the robot is not let move
 SKIPPED = _nav.take()  # places that it found no way to
 SEARCHED_MS = _nav.take()  # in this leg
 LOOKS = _nav.take()  # turns on the spot at this leg's goal
-KNOWS_HOME = _nav.take()  # by its landmarks
+KNOWS_HOME = _nav.take()  # by its landmarks,
+LEARNED_AT_MM = _nav.take(2)  # as they were heard from this spot
 # what the task asks of the wheels,
 WAITS = _nav.take()
 SPINNING = _nav.take()  # 1 or -1 to turn on the spot, to the left or right, in place of the model

@@ -16,6 +16,7 @@ from noctule_fw.navigation.tasks import layout as task
 
 _RESTART_MS = 15_000  # what getting lost takes from the time for searching, so that it cannot go on for ever
 _STRAYING_MS = 60_000  # a shorter exploration cannot go far wrong, so it is spared the landmarks
+_AT_HOME_MM = 500
 _MOST_LOOKS = 2  # once each way, before it owns to being lost
 
 
@@ -53,31 +54,34 @@ def step(
         nav[task.CLOCK_MS] += state[at.ELAPSED_MS]
         nav[task.OUTCOME] = 0
         is_held_up = state[at.RECOVERY] or state[at.TOUCHES]  # a halt would forget what it has just touched
-        if nav[pose.ZERO_IN_MS] < 0 and task.GO <= running < task.REST and not is_held_up:
+        if nav[pose.ZERO_IN_MS] < 0 and task.DRIVING >> running & 1 and not is_held_up:
             state[at.ZEROING_MS] = at.ZEROING_PATIENCE_MS
-    if (running == task.FIND or running == task.LOOK) and not nav[task.WAITS]:
+    if task.TURNING >> running & 1 and not nav[task.WAITS]:
         code = look.step(nav, config, turned, status)
     elif running == task.FIND:
         code = task.BUSY if is_review else find.step(nav, cells)
     elif running == task.REST:
         code = find.rest(nav, state)
-    elif running == task.SEARCH or running == task.PROVE:
+    elif task.WANDERING >> running & 1:
         code = find.search(nav, state)
-    elif running == task.LOOK:
-        code = (
-            task.BUSY if is_review else recognise.step(nav, legs[nav[task.LEGS_DONE] * task.LEG_SIZE + task.LEG_TASK])
-        )
+    elif running == task.LOOK:  # the walls have mended the pose meanwhile
+        code = task.DONE
+    elif task.TURNING >> running & 1:
+        code = task.BUSY if is_review else recognise.step(nav)
     elif running == task.EXPLORE:
         code = explore.step(nav, cells, config, is_review)
     else:
         code = go.step(nav, cells, config, is_review)
-    is_unproven = code == task.IN_DOUBT and nav[task.LOOKS] and nav[pose.IS_GUESS]
-    if running == task.RETURN and nav[task.KNOWS_HOME] and (code == codes.ARRIVED or code == task.IN_DOUBT):
-        code, is_unproven = task.IN_DOUBT, False  # only the landmarks can say
-    elif code == task.IN_DOUBT and nav[task.LOOKS] == _MOST_LOOKS and not is_unproven:
+    # Only the landmarks can say that it is home, if there are any.
+    is_back = running == task.RETURN and nav[task.KNOWS_HOME] and (code == codes.ARRIVED or code == task.IN_DOUBT)
+    code = task.IN_DOUBT if is_back else code
+    is_unproven = code == task.IN_DOUBT and nav[task.LOOKS] and nav[pose.IS_GUESS] and not is_back
+    if code == task.IN_DOUBT and nav[task.LOOKS] == _MOST_LOOKS and not (is_unproven or is_back):
         lose(nav, codes.LOST)
-    is_finding = running == task.FIND or running >= task.SEARCH
-    if running == task.EXPLORE and nav[pose.HEALTH] == LOST:  # half a map is too little to search
+    is_finding = task.FINDING >> running & 1
+    if (running == task.EXPLORE or running == task.LEARN) and nav[
+        pose.HEALTH
+    ] == LOST:  # half a map is too little to search
         code = nav[pose.LOST_BY]
     if code <= task.BUSY and (nav[pose.IS_LIFTED] or (nav[pose.HEALTH] == LOST and not is_finding)):
         nav[task.SEARCHED_MS] += _RESTART_MS
@@ -85,8 +89,7 @@ def step(
     elif is_unproven:
         find.wander(nav, task.PROVE)
     elif code == task.IN_DOUBT:
-        nav[task.TASK], nav[task.LOOKS] = task.LOOK, nav[task.LOOKS] + 1
-        look.start(nav, 1 if nav[task.LOOKS] == _MOST_LOOKS else -1)
+        _start_looking(nav, task.CHECK if is_back else task.LOOK)
     elif code == task.DONE and running != task.EXPLORE:
         _start_task(nav, legs)
     elif code != task.BUSY:
@@ -108,9 +111,14 @@ def _start_leg(nav: ptr32, legs: ptr32, state: ptr32) -> None:
     _start_task(nav, legs)
 
 
+def _start_looking(nav: ptr32, purpose: int) -> None:
+    nav[task.TASK], nav[task.LOOKS] = purpose, nav[task.LOOKS] + 1
+    look.start(nav, -1 if nav[task.LOOKS] & 1 else 1)
+
+
 def _is_long_from_home(nav: ptr32, legs: ptr32) -> bool:
-    is_home = legs[task.LEG_X_MM] == nav[pose.X_MM] and legs[task.LEG_Y_MM] == nav[pose.Y_MM]
-    return is_home and legs[task.LEG_MS] >= _STRAYING_MS
+    away_mm = abs(legs[task.LEG_X_MM] - nav[pose.X_MM]) + abs(legs[task.LEG_Y_MM] - nav[pose.Y_MM])
+    return away_mm < _AT_HOME_MM and legs[task.LEG_MS] >= _STRAYING_MS
 
 
 def _start_task(nav: ptr32, legs: ptr32) -> None:
@@ -119,9 +127,8 @@ def _start_task(nav: ptr32, legs: ptr32) -> None:
     nav[task.TASK] = legs[leg + task.LEG_TASK]
     if not is_placed(nav):
         find.start(nav)
-    elif nav[task.TASK] == task.EXPLORE and not nav[task.KNOWS_HOME] and _is_long_from_home(nav, legs):
-        nav[task.TASK] = task.LOOK
-        look.start(nav, 1)
+    elif nav[task.TASK] == task.EXPLORE and not nav[task.LOOKS] and _is_long_from_home(nav, legs):
+        _start_looking(nav, task.LEARN)
     elif nav[task.TASK] == task.EXPLORE:
         explore.start(nav, x_mm, y_mm, legs[leg + task.LEG_MS])
     else:

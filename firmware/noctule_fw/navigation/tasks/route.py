@@ -41,8 +41,8 @@ def step(nav: ptr32, cells: ptr8, goal: int) -> int:
     """Plan a little of the way to that cell, and point along the last route that was found."""
     if nav[chart.QUEUED]:
         end = spread_wave(cells, nav)
-        if end >= 0 and nav[chart.WAVE_GOAL] != goal:
-            nav[task.WAY_HOME] = nav[chart.WAVE_COST]
+        if nav[chart.WAVE_GOAL] != goal:  # an explorer has asked how far it is from home
+            nav[task.WAY_HOME] = nav[chart.WAVE_COST] if end >= 0 else nav[task.WAY_HOME]
         elif end >= 0:
             trace_route(nav, cells, end)
             nav[task.WAITS] = False
