@@ -20,7 +20,6 @@ from noctule_sim.spec.robot import Robot
 
 _BLANK_TAP = (0, NO_ECHO_MM)  # no reading is above it
 _UNCLIPPED_SHARE = 0.995
-_CARRY_MS = 120  # a learner holds each choice, but a board decides in every slot, and would dither
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +37,8 @@ class Student:
 
     @cached_property
     def architecture(self) -> Architecture:
-        return Architecture.grown(self.taps.tolist(), CLASSES, carry_shift=1, carry_ms=_CARRY_MS)
+        """With a carry, since a learner holds each choice, but a board decides in every slot and would dither."""
+        return Architecture.grown(self.taps.tolist(), CLASSES, carry_shift=1)
 
     def encode(self, inputs: Integers) -> Bytes:
         """The addresses, as [example, neuron]."""
