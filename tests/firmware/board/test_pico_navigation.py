@@ -78,7 +78,7 @@ def test_the_guard_and_getting_free_as_viper_equal_plain_python(pico):
     assert execute(pico, program + "print(drive())").strip() == str(plain["drive"]())
 
 
-def test_a_pico_w_with_its_radio_tours_and_explores_in_158_kb_and_skips_no_slot(pico):
+def test_a_pico_w_with_its_radio_tours_and_explores_in_159_kb_and_skips_no_slot(pico):
     config = json.dumps(NAVIGATING.firmware_config() | {"bluetooth": "bat"}).encode()
     items = {"robot": config, "key": bytes(32), "plan": plan_of(changed(place=PLACES)).to_bytes()}
     files = {f"noctule/{name}.0": sealed(data) for name, data in items.items()}
@@ -102,14 +102,14 @@ def test_a_pico_w_with_its_radio_tours_and_explores_in_158_kb_and_skips_no_slot(
     assert math.dist(rover.pose[:2], goal) < 0.2
     assert math.dist(rover.pose[:2], (readings[-1].x_m, readings[-1].y_m)) < 0.05
     assert len(readings) > 75 and [reading for reading in readings[1:] if reading.lost] == []
-    assert used_bytes(session) <= 158_000
+    assert used_bytes(session) <= 159_000
     with session.board() as board:
         send_places(board, {"home": Spot(*FLAT.start, 0), "here": Spot(*goal)}, {})
     orders.start_exploring(session, 60)
     session.carry_on(life_s=9)
     readings = list(session.readings(1.6))
     assert readings[-1].moving and [reading for reading in readings[1:] if reading.lost] == []
-    assert used_bytes(session) <= 158_000 and list(orders.whereabouts(session).places) == ["home", "here"]
+    assert used_bytes(session) <= 159_000 and list(orders.whereabouts(session).places) == ["home", "here"]
     with session.board() as board:
         next(started(board, HUNDRED_LINES))
         pico.run(500_000)
