@@ -10,7 +10,8 @@ demo: $(VENV)/installed
 
 test: $(VENV)/dev-installed
 	$(BIN)/python -m tools.fetch_test_tools $(TOOLS)
-	PATH="$$PATH:$(CURDIR)/$(TOOLS)/micropython/bin" $(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder $(PYTEST_OPTIONS)
+	OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 PATH="$$PATH:$(CURDIR)/$(TOOLS)/micropython/bin" \
+		$(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder $(PYTEST_OPTIONS)
 
 lint: $(VENV)/dev-installed $(TOOLS)/stubs $(TOOLS)/biome
 	$(BIN)/ruff check .
