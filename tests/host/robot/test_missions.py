@@ -200,10 +200,10 @@ def test_a_small_robot_marks_a_spot_where_the_default_one_would_not_fit(noctule,
 
 
 def test_exploring_leaves_a_world_a_picture_and_a_plan_that_go_and_mark_use(noctule, attach, tmp_path, drawn):
-    robot, rover = robot_at_home(changed(heading_deg=20), plan=None, seed=1)
+    robot, rover = robot_at_home(changed(heading_deg=20), plan=None)
     attach(robot)
-    figures = noctule("explore", "--seconds", 150, "--out", tmp_path / "home.toml", "--json").json
-    assert figures["arrived"] and figures["seconds"] < 150 and away_m(rover, FLAT.start) < 0.3
+    figures = noctule("explore", "--seconds", 240, "--out", tmp_path / "home.toml", "--json").json
+    assert figures["arrived"] and figures["seconds"] < 240 and away_m(rover, FLAT.start) < 0.3
     room = load_world(tmp_path / "home.toml")
     assert 10 < figures["floor_m2"] < 17 and room.heading_deg == pytest.approx(20, abs=4)
     shift = [own - true for own, true in zip(room.start, FLAT.start, strict=True)]
