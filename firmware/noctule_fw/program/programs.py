@@ -157,7 +157,8 @@ class Programs:
             self._cycle.light = None
 
     def _read(self, name: str) -> bytes:
-        return store.unsealed(self._files.read(name))
+        """With no second copy, which a navigating Pico W may have no room for."""
+        return store.part(self._files, store.check_seal(self._files, name), 0, 1 << 16)
 
     def _load(self, file_name: str) -> tuple[str, str, str]:
         """Its first line is a JSON list of its name, and whether it explores."""

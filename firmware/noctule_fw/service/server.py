@@ -276,7 +276,7 @@ class Server:
                 upload.add(_fields("<I", payload[:4])[0], payload[4:])
             else:
                 self._commit(upload)
-        except OSError as error:
+        except (OSError, MemoryError) as error:
             raise store.refusal_for(error)
 
     def _begin(self, channel: Channel, item: int, size: int) -> None:
