@@ -79,9 +79,8 @@ def step(
     if code == task.IN_DOUBT and nav[task.LOOKS] == _MOST_LOOKS and not (is_unproven or is_back):
         lose(nav, codes.LOST)
     is_finding = task.FINDING >> running & 1
-    if (running == task.EXPLORE or running == task.LEARN) and nav[
-        pose.HEALTH
-    ] == LOST:  # half a map is too little to search
+    # Half a map is too little to search.
+    if (running == task.EXPLORE or running == task.LEARN) and nav[pose.HEALTH] == LOST:
         code = nav[pose.LOST_BY]
     if code <= task.BUSY and (nav[pose.IS_LIFTED] or (nav[pose.HEALTH] == LOST and not is_finding)):
         nav[task.SEARCHED_MS] += _RESTART_MS
